@@ -75,6 +75,29 @@ fn long_chains_do_not_overflow_the_stack() {
 }
 
 #[test]
+fn operators_with_one_square_bracket_are_no_nesting() {
+    let script = format!("P = STOP{}\n{}", " [> STOP".repeat(1500), "assert P [T= P\n".repeat(1500));
+    assert_eq!(value(&script, "1"), "1");
+    let nested = format!("P = {}STOP{}", "STOP [| ".repeat(50_000), " |] STOP".repeat(50_000));
+    assert!(value(&nested, "1").contains("nested more deeply than the limit"));
+}
+
+#[test]
+fn a_type_error_in_one_branch_gives_no_verdict() {
+    let text = r#"channel a, b
+        BAD = if 1 + true == 2 then STOP else SKIP
+        P = a -> P [] b -> BAD
+        assert P :[deadlock free]  assert not P :[deadlock free]  assert P :[divergence free]
+        assert P :[deterministic]  assert P :[has trace [T]]: <b, a>  assert normal(P) :[deadlock free]
+        assert RUN(Events) [T= P  assert P [T= b -> a -> STOP  assert (b -> SKIP ||| SKIP) ; BAD :[deadlock free]
+        assert P |= LTL: "G not deadlock"  assert P |= CTL: "EF deadlock"
+        assert STOP [T= STOP"#;
+    for engine in [EngineChoice::Explicit, EngineChoice::Sat] {
+        assert_eq!(summary(&check(text, by(engine))), format!("{}proved", "unknown ".repeat(11)));
+    }
+}
+
+#[test]
 fn deep_nesting_is_read_up_to_the_limit_and_refused_beyond_it() {
     for (open, close) in [("(", ")"), ("{", "}"), ("<", ">"), ("let y = ", " within y"), ("if true then ", " else 0")] {
         let nested = |depth| value(&format!("x = {}1{}", open.repeat(depth), close.repeat(depth)), "x");

@@ -52,6 +52,7 @@ fn script(random: &mut fastrand::Rng) -> String {
 
 #[test]
 fn both_sides_of_each_law_refine_each_other() {
+    let (mut asked, mut undecided) = (0, 0);
     for mut random in cases(12) {
         let mut text = script(&mut random);
         for (left, right) in EQUALITIES {
@@ -59,35 +60,36 @@ fn both_sides_of_each_law_refine_each_other() {
             text += &format!("assert {left} [{model}= {right}\nassert {right} [{model}= {left}\n");
         }
         text += "assert P |~| Q [FD= P [] Q\nassert DIV [FD= P\nassert P [F= DIV\nassert P [T= STOP\n";
-        // Now and then a specification has an exponentially large normal form.
         let outcomes =
             check(&text, Request { timeout_each: Some(Duration::from_secs(5)), ..by(EngineChoice::Explicit) });
         for outcome in &outcomes {
-            assert_ne!(outcome.verdict, Verdict::Refuted, "{:?} in\n{text}", outcome.formula);
+            // Now and then a specification has an exponentially large normal form.
+            let is_late = outcome.verdict == Verdict::Unknown && outcome.reason.contains("time limit");
+            assert!(outcome.verdict == Verdict::Proved || is_late, "{outcome:?} in\n{text}");
+            (asked, undecided) = (asked + 1, undecided + usize::from(is_late));
         }
-        let undecided = outcomes.iter().filter(|outcome| outcome.verdict == Verdict::Unknown).count();
-        assert!(undecided <= outcomes.len() / 5, "{text}");
     }
+    assert!(undecided <= asked / 200, "{undecided} of {asked} laws are undecided");
 }
 
 /// The minimal normal form is canonical, so equivalent networks have the very same one.
 #[test]
 fn layout_and_compression_keep_the_normal_form() {
     for mut random in cases(150) {
-        let text = script(&mut random);
+        let text = script(&mut random) + "channel tock  Timed(\\ e @ 0) { TOGETHER(x, y) = x ||| y }";
         let session = session(Request::default());
         let (mut script, budget) = (load(&text, &session).unwrap(), &session.budget);
         let inner = "(normal(P) [| A |] normal(Q)) \\ B";
-        let main = if random.bool() {
-            format!("normal({inner}) ; normal(R)")
-        } else {
-            format!("prioritise(normal({inner}), <{{a}}, {{b}}, {{c}}>)")
+        let main = match random.usize(..3) {
+            0 => format!("normal({inner}) ; normal(R)"),
+            1 => format!("prioritise(normal({inner}), <{{a}}, {{b}}, {{c}}>)"),
+            _ => "TOGETHER(normal(P [] SKIP), normal(Q))".into(),
         };
         let main = session.flag_text("main", &main);
         let main = script.expression(main, budget).unwrap();
         let processes = Processes::new(&script, budget);
         let main = processes.process(main, budget).unwrap();
-        let compressor = |network: &Network, prioritised| compress(network, prioritised, budget);
+        let compressor = |network: &Network, scrutinised| compress(network, scrutinised, budget);
         let [exact, staged, compressed] =
             [Layout::Exact, Layout::Staged, Layout::Compressed(&compressor)].map(|layout| {
                 normal_form(&Network::new(&processes, main, layout, budget).unwrap(), usize::MAX, budget)

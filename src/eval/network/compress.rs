@@ -16,12 +16,12 @@ const MAX_SIZE: usize = 8_000_000;
 const EFFORT: usize = 60;
 const LEAST_WORK: usize = 1_000_000;
 
-/// The network's quotient by bisimulation, or its normal form if that is smaller. Priority can tell a process from its
-/// normal form, so one that is `prioritised` keeps the quotient.
-pub fn compress(network: &Network, prioritised: bool, budget: &Budget) -> Result<Option<Table>, Fault> {
+/// The network's quotient by bisimulation, or its normal form if that is smaller. Some operators can tell a process from
+/// its normal form, so one that is `scrutinised` by them keeps the quotient.
+pub fn compress(network: &Network, scrutinised: bool, budget: &Budget) -> Result<Option<Table>, Fault> {
     let Some(table) = Graph::new(network).whole(MAX_SIZE, budget)? else { return Ok(None) };
     let table = quotient(table, budget)?;
-    if prioritised {
+    if scrutinised {
         return Ok(Some(table));
     }
     let normal = normal_form(&Network::of_table(network.semantics, table.clone()), allowance(&table), budget)?;

@@ -105,7 +105,7 @@ impl Checker<'_> {
     }
 
     fn check_compressed(&self, budget: &Budget) -> Checked {
-        let layout = Layout::Compressed(&|network, prioritised| compress(network, prioritised, budget));
+        let layout = Layout::Compressed(&|network, scrutinised| compress(network, scrutinised, budget));
         let mut outcome = with_trial(self.script, self.check, layout, self.session, budget, |trial| {
             if !trial.is_compressed {
                 return Ok(Outcome::unknown(self.name, ""));

@@ -15,7 +15,8 @@ const MAX_STARTS: usize = 8;
 const MAX_START_DEPTH: usize = 3;
 
 /// Gives a smaller transition system with the same traces, stable failures and divergences, if it finds one. It is
-/// told whether the network stands under a priority operator, which sees more than those.
+/// told whether the network is scrutinised: under an operator that sees more than those. Priority does, and so does a
+/// parallel composition whose sides terminate together, since it can refuse a tick.
 pub type Compressor<'a> = dyn Fn(&Network, bool) -> Result<Option<Vec<Moves<u32>>>, Fault> + 'a;
 
 #[derive(Clone, Copy)]
@@ -53,9 +54,9 @@ struct Planner<'s, 'a> {
     layout: Layout<'a>,
     /// With whether the part may terminate.
     plans: Vec<(Plan, bool)>,
-    /// By process and whether it is under a priority operator.
+    /// By process and whether it is scrutinised; see [`Compressor`].
     known: FxHashMap<(Process, bool), Part>,
-    prioritised: bool,
+    scrutinised: bool,
     /// The processes whose later stages are being planned.
     starting: Vec<Process>,
 }
@@ -63,7 +64,7 @@ struct Planner<'s, 'a> {
 impl<'s> Network<'s> {
     pub fn new(semantics: &'s dyn Semantics, process: Process, layout: Layout, budget: &Budget) -> Result<Self, Fault> {
         let (plans, known, starting) = Default::default();
-        let mut planner = Planner { semantics, budget, layout, plans, known, prioritised: false, starting };
+        let mut planner = Planner { semantics, budget, layout, plans, known, scrutinised: false, starting };
         let root = planner.plan(process)?.expect("only a later stage can fail to have a plan");
         planner.network(root)
     }
@@ -83,7 +84,7 @@ impl<'s> Planner<'s, '_> {
         if self.starting.contains(&process) || self.starting.len() > MAX_START_DEPTH {
             return Ok(None);
         }
-        if let Some(&part) = self.known.get(&(process, self.prioritised)) {
+        if let Some(&part) = self.known.get(&(process, self.scrutinised)) {
             return Ok(Some(part));
         }
         let mut part = deep(|| self.split(process))?;
@@ -91,14 +92,24 @@ impl<'s> Planner<'s, '_> {
             let whole = Unfolding::new(process, EAGER_SIZE, self.budget, |at| self.semantics.moves(at, self.budget))?;
             part = Some(self.leaf(Component::of_process(whole)));
         }
-        self.known.extend(part.map(|part| ((process, self.prioritised), part)));
+        self.known.extend(part.map(|part| ((process, self.scrutinised), part)));
         Ok(part)
+    }
+
+    fn plan_operand(&mut self, operand: Process, scrutinises: bool) -> Result<Option<Part>, Fault> {
+        let outside = self.scrutinised;
+        self.scrutinised |= scrutinises;
+        let part = self.plan(operand);
+        self.scrutinised = outside;
+        part
     }
 
     fn split(&mut self, process: Process) -> Result<Option<Part>, Fault> {
         Ok(match self.semantics.shape(process, self.budget)? {
             Shape::Composed { operator, operands, end_apart } => {
-                let operands: Result<Option<Vec<_>>, _> = operands.iter().map(|&operand| self.plan(operand)).collect();
+                let scrutinises = !end_apart && operands.len() > 1;
+                let operands: Result<Option<Vec<_>>, _> =
+                    operands.iter().map(|&operand| self.plan_operand(operand, scrutinises)).collect();
                 operands?.map(|operands| {
                     let may_tick = operands.iter().all(|&operand| self.plans[operand].1);
                     let counter = (end_apart && may_tick).then(|| counter(operands.len(), true));
@@ -106,9 +117,7 @@ impl<'s> Planner<'s, '_> {
                 })
             }
             Shape::Prioritised(order, operand) => {
-                let outside = std::mem::replace(&mut self.prioritised, true);
-                let operand = self.plan(operand)?;
-                self.prioritised = outside;
+                let operand = self.plan_operand(operand, true)?;
                 operand.map(|operand| self.add(Plan::Priority(order, operand), self.plans[operand].1))
             }
             Shape::Compressed(operand) => self.plan(operand)?.map(|part| self.compressed(operand, part)).transpose()?,
@@ -155,7 +164,7 @@ impl<'s> Planner<'s, '_> {
 
     fn compressed(&mut self, process: Process, part: Part) -> Result<Part, Fault> {
         let Layout::Compressed(compress) = self.layout else { return Ok(part) };
-        let table = compress(&self.network(part)?, self.prioritised)?;
+        let table = compress(&self.network(part)?, self.scrutinised)?;
         Ok(table.map_or(part, |table| self.leaf(Component::of_table(Some(process), table))))
     }
 

@@ -31,9 +31,10 @@ pub fn prepare(file: &SourceFile) -> Result<Prepared, Diagnostic> {
             at += length;
             continue;
         }
+        // Square brackets do not come in pairs: `[>` and `[T=` are never closed. The parser counts their levels.
         match rest[0] {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            b'(' | b'{' => depth += 1,
+            b')' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
         if depth > MAX_NESTING {
