@@ -1,5 +1,6 @@
 //! Event-B text: its obligations, its machines and its printer.
 
+use lariat::engine::EngineChoice;
 use lariat::job::{self, Format, Request, Verdict};
 use lariat::model::Term;
 use lariat::notation::eventb::read_together;
@@ -54,6 +55,25 @@ fn a_dropped_variable_follows_its_witness() {
     let folder = Folder::new();
     assert_eq!(checked(&folder.write("good.eventb", text(2)), only("invariant")).verdict, Verdict::Proved);
     assert_eq!(checked(&folder.write("bad.eventb", text(4)), only("invariant")).steps, Some(1));
+}
+
+#[test]
+fn operators_are_defined_as_in_rodin() {
+    let folder = Folder::new();
+    for (action, steps) in
+        [("x ≔ r(1) @c r ≔ r ∪ {2 ↦ x}", Some(2)), ("x ≔ (x − 1) ^ 2", Some(0)), ("x ≔ x ^ r(1)", None)]
+    {
+        let text = format!(
+            "machine M variables x r invariants @t x ∈ 0‥1 @u r ∈ 1‥2 ↔ 0‥1 events
+               event INITIALISATION then @a x ≔ 0 @b r ≔ {{1 ↦ 1}} end
+               event step then @a {action} end end"
+        );
+        for engine in [EngineChoice::Explicit, EngineChoice::Sat] {
+            let outcome = checked(&folder.write("m.eventb", &text), Request { engine, ..only("well-definedness") });
+            let verdict = if steps.is_some() { Verdict::Refuted } else { Verdict::Proved };
+            assert_eq!((outcome.verdict, outcome.steps), (verdict, steps), "{action}");
+        }
+    }
 }
 
 const ASCII: &str = "context C // café\nconstants f\naxioms\n\t@t f : 1..1 --> NAT\n\ttheorem @zero f(1) > 0\nend";

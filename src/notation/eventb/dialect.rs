@@ -1,5 +1,7 @@
 //! Reads formulas that the user types: in the context of a machine, or on their own.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rossi::formula::tag::AssocPredOp;
 use rossi::formula::{self, Predicate, ProblemKind, SealedTypeEnvironment, TypeCheckResult, TypeEnvironmentBuilder};
@@ -8,7 +10,8 @@ use super::components::{is_ascii_notation, syntax_error};
 use super::generic::most_general_types;
 use super::lower::Names;
 use super::print::Printer;
-use crate::model::{Term, Type};
+use super::strict::Strict;
+use crate::model::{Carrier, Rewriter, Term, Type, Var};
 use crate::notation::{Dialect, Expect, Query, Reading};
 use crate::support::{Diagnostic, Sources, Span, did_you_mean};
 
@@ -24,6 +27,14 @@ impl EventB {
     /// With no identifiers in scope.
     pub(super) fn printer(ascii: bool) -> EventB {
         EventB { names: Names::default(), ascii }
+    }
+
+    pub fn carriers(&self) -> Vec<Arc<Carrier>> {
+        self.names.carriers.values().cloned().collect()
+    }
+
+    pub fn identifiers(&self) -> &[Var] {
+        &self.names.identifiers
     }
 }
 
@@ -69,8 +80,8 @@ impl Dialect for EventB {
     }
 }
 
-/// Reads predicates whose identifiers are typed by all of them together. The first may instead be `sets S T`, which
-/// declares carrier sets. The dialect that comes back has the identifiers in scope.
+/// Reads predicates whose identifiers are typed by all of them together, each where those before it hold. The first may
+/// instead be `sets S T`, which declares carrier sets. The dialect that comes back has the identifiers in scope.
 pub fn read_together(sources: &Sources, spans: &[Span]) -> Result<(Vec<Term>, EventB), Diagnostic> {
     let mut texts: Vec<(String, Span)> = spans.iter().map(|&span| (text_under(sources, span), span)).collect();
     let mut dialect = EventB::printer(texts.iter().all(|(text, _)| is_ascii_notation(text)));
@@ -94,24 +105,15 @@ pub fn read_together(sources: &Sources, spans: &[Span]) -> Result<(Vec<Term>, Ev
             .names
             .declare_all(types.iter().chain(together.type_check(&types).inferred.iter()).sorted_by_key(|entry| entry.0))
     })?;
-    let mut terms = Vec::new();
+    let (mut terms, mut strict) = (Vec::new(), Strict::default());
     for (_, span) in texts {
         let reading = dialect.read(sources, span, Query { allow_free: true, ..Query::default() })?;
         dialect.names.terms.extend(reading.free.iter().map(|var| (var.name().to_string(), var.term())));
         dialect.names.identifiers.extend(reading.free);
-        terms.push(reading.term);
+        terms.push(strict.term(&reading.term));
+        strict.learn(&reading.term, &|_| true);
     }
     Ok((terms, dialect))
-}
-
-impl EventB {
-    pub fn carriers(&self) -> Vec<std::sync::Arc<crate::model::Carrier>> {
-        self.names.carriers.values().cloned().collect()
-    }
-
-    pub fn identifiers(&self) -> &[crate::model::Var] {
-        &self.names.identifiers
-    }
 }
 
 fn text_under(sources: &Sources, span: Span) -> String {

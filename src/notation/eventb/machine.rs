@@ -12,6 +12,7 @@ use super::components::{Checked, INITIALISATION, Parsed, Warn, component_files};
 use super::events::Chain;
 use super::files::{FileKind, Selection};
 use super::lower::Names;
+use super::strict::Strict;
 use crate::model::{Clause, Enumeration, Machine, Name, Statement, Term};
 use crate::support::{Diagnostic, Sources, Span, did_you_mean};
 
@@ -22,7 +23,7 @@ pub fn load_machine(
     sources: &Sources,
     warn: Warn,
 ) -> Result<(Machine, EventB), Diagnostic> {
-    super::with_room(usize::MAX >> 16, || {
+    super::with_room(super::ANY_LENGTH, || {
         let checked = match Selection::of(path, sources)? {
             Selection::One(..) if FileKind::of(path) == Some(FileKind::Obligations) => {
                 return Err(Diagnostic::new(
@@ -39,7 +40,8 @@ pub fn load_machine(
                 Checked::load(files, &component_files(files), warn)?
             }
         };
-        let (machine, names) = assemble(&checked, choose(&checked, wanted)?)?;
+        let (mut machine, names) = assemble(&checked, choose(&checked, wanted)?)?;
+        Strict::apply_to(&mut machine);
         Ok((machine, EventB { names, ascii: checked.is_ascii() }))
     })
 }

@@ -12,14 +12,18 @@ mod machine;
 mod obligations;
 mod print;
 mod proof_file;
+mod strict;
 mod xml;
 
 pub use dialect::{EventB, read_together};
 pub use machine::load_machine;
 pub use obligations::{Obligation, load_obligations};
 
+/// For [`with_room`], where the texts have yet to be read.
+const ANY_LENGTH: usize = usize::MAX;
+
 /// Runs `rossi` on a text of this length. It bounds nesting, but recurses along chains such as `a - b - c`.
 fn with_room<R>(length: usize, work: impl FnOnce() -> R) -> R {
-    let bytes = (length << 11).clamp(1 << 20, 1 << 30);
+    let bytes = length.saturating_mul(2048).clamp(1 << 20, 1 << 30);
     stacker::maybe_grow(bytes, bytes + (8 << 20), work)
 }

@@ -85,7 +85,7 @@ impl Found<'_> {
     }
 
     fn generated(&mut self, files: &Files, paths: &[&Path], project: Option<&str>) -> Result<(), Diagnostic> {
-        super::with_room(usize::MAX >> 16, || {
+        super::with_room(super::ANY_LENGTH, || {
             let mut checked = Checked::load(files, paths, self.warn)?;
             self.ascii = checked.is_ascii();
             let mut labels = Labels::default();

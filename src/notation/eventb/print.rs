@@ -136,6 +136,8 @@ impl Printer {
                 printer.spell(["−", "-"]);
                 printer.expression(inner, Level::Atom);
             }),
+            // A test for definedness, which the user did not write.
+            (Op::If, [_, operand, _]) => deep(|| self.term(operand, least)),
             (Op::SetOf, []) => self.spell(["∅", "{}"]),
             (Op::SetOf, _) => {
                 self.put("{");

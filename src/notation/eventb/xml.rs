@@ -44,7 +44,8 @@ impl Element {
     }
 }
 
-/// The root element. A file that ends early is an error, since it may have lost hypotheses. So is its offset.
+/// The root element, or an offset with what is wrong there. A file that ends early may have lost hypotheses, so it is
+/// an error.
 pub fn parse(text: &str) -> Result<Element, (usize, String)> {
     let (mut reader, mut open) = (Reader::from_str(text), Vec::<Element>::new());
     loop {

@@ -1,0 +1,141 @@
+//! Makes terms ill-defined where Rodin's operators are, though those of classical B are not: `a ^ b` needs `a ≥ 0`, and
+//! `f(x)` needs all of `f` to be a function.
+//!
+//! Testing a relation at each application is dear, so it is left out where a declaration or the relation's form settles
+//! the matter. Rodin's `WD` obligations assume the axioms and invariants too.
+
+use num_traits::Signed;
+use rustc_hash::FxHashMap;
+
+use crate::model::{Arrow, Binder, Kind, Machine, Op, Rewriter, Term, Type, Value, Var};
+use crate::support::{Span, deep};
+
+/// Knows how identifiers are declared. The tests that it adds are the only `If`s in Event-B, and are never printed.
+#[derive(Default)]
+pub struct Strict {
+    /// The sets of relations that each identifier is said to be in.
+    families: FxHashMap<Var, Vec<Term>>,
+}
+
+impl Strict {
+    pub fn apply_to(machine: &mut Machine) {
+        let mut strict = Strict::default();
+        machine.properties.iter().for_each(|clause| strict.learn(&clause.predicate, &|_| true));
+        for clause in &mut machine.properties {
+            clause.predicate = strict.term(&clause.predicate);
+        }
+        machine.invariant.iter().for_each(|clause| strict.learn(&clause.predicate, &|_| true));
+        for clause in machine.invariant.iter_mut().chain(&mut machine.assertions) {
+            clause.predicate = strict.term(&clause.predicate);
+        }
+        machine.initialisation = machine.initialisation.rewrite(&mut strict);
+        for operation in &mut machine.operations {
+            strict.learn(&operation.guard, &|var| operation.parameters.contains(var));
+            (operation.guard, operation.body) = (strict.term(&operation.guard), operation.body.rewrite(&mut strict));
+        }
+    }
+
+    /// Takes note of what a predicate says of the identifiers that are never used where it is false.
+    pub fn learn(&mut self, predicate: &Term, is_governed: &dyn Fn(&Var) -> bool) {
+        for conjunct in predicate.conjuncts() {
+            let (name, family) = match conjunct.as_op() {
+                Some((Op::Member, [name, family])) => (name, family.clone()),
+                Some((Op::Equal | Op::Subset, [name, whole])) if self.is_function(whole) => {
+                    (name, functions_like(whole))
+                }
+                _ => continue,
+            };
+            if let Some(var) = name.as_var().filter(|var| is_governed(var)) {
+                self.families.entry(var.clone()).or_default().push(family);
+            }
+        }
+    }
+
+    /// The arrows that the term is declared to have, each with its set of results.
+    fn declarations<'a>(&'a self, term: &Term) -> Vec<(Arrow, &'a Term)> {
+        let families = match term.kind() {
+            Kind::Var(var) => self.families.get(var).into_iter().flatten().collect(),
+            Kind::Op(Op::Apply, operands) => {
+                deep(|| self.declarations(&operands[0])).into_iter().map(|(_, results)| results).collect()
+            }
+            _ => Vec::new(),
+        };
+        let parts = |family: &'a Term| match family.as_op()? {
+            (Op::Relations(arrow), [_, results]) => Some((arrow, results)),
+            _ => None,
+        };
+        families.into_iter().filter_map(parts).collect()
+    }
+
+    fn is_function(&self, term: &Term) -> bool {
+        deep(|| match term.kind() {
+            Kind::Bind { binder: Binder::Lambda, .. } | Kind::Op(Op::Identity, _) => true,
+            Kind::Bind { binder: Binder::Collect, vars, body, .. } => {
+                matches!(body.as_op(), Some((Op::Pair, [argument, _])) if *argument == Term::tuple(vars))
+            }
+            Kind::Op(Op::SetOf, pairs) => pairs.len() == 1 && matches!(pairs[0].ty(), Type::Pair(_)),
+            Kind::Op(Op::Override | Op::Compose, parts) => parts.iter().all(|part| self.is_function(part)),
+            Kind::Op(Op::RestrictDomain | Op::SubtractDomain, parts) => self.is_function(&parts[1]),
+            Kind::Op(Op::RestrictRange | Op::SubtractRange, parts) => self.is_function(&parts[0]),
+            Kind::Op(Op::Inverse, parts) => self.declarations(&parts[0]).iter().any(|(arrow, _)| arrow.injective),
+            _ => self.declarations(term).iter().any(|(arrow, _)| arrow.functional),
+        })
+    }
+}
+
+impl Rewriter for Strict {
+    fn var(&mut self, var: &Var) -> Var {
+        var.clone()
+    }
+
+    fn term(&mut self, term: &Term) -> Term {
+        if let Kind::Bind { vars, condition, .. } = term.kind() {
+            self.learn(condition, &|var| vars.contains(var));
+        }
+        let inner = term.map_children(|child| self.term(child));
+        let (Some((op, [written, _])), Some((_, [first, second]))) = (term.as_op(), inner.as_op()) else {
+            return inner;
+        };
+        let first = match op {
+            Op::Apply if !self.is_function(written) => tested(first, |relation| {
+                // Here every argument has several values.
+                let sides = [Op::Domain, Op::Range].map(|op| side_of(op, relation));
+                (relation.member_of(&functions_like(relation)), Term::op(Op::Product, sides, relation.ty().clone()))
+            }),
+            Op::Power if !matches!(first.kind(), Kind::Literal(Value::Int(base)) if !base.is_negative()) => {
+                tested(first, |base| {
+                    let nowhere = Term::op(Op::SetOf, [], Type::relation(Type::Int, Type::Int));
+                    let ill_defined = Term::op(Op::Apply, [nowhere, base.clone()], Type::Int).at(term.span());
+                    (Term::predicate(Op::LessEqual, [Term::int(0), base.clone()]), ill_defined)
+                })
+            }
+            _ => return inner,
+        };
+        Term::op(op, [first, second.clone()], term.ty().clone()).at(term.span())
+    }
+}
+
+/// The operand if it passes a test, and else a substitute. `cases` gives both, in terms of the operand.
+fn tested(operand: &Term, cases: impl FnOnce(&Term) -> (Term, Term)) -> Term {
+    let ty = operand.ty().clone();
+    let var = Var::new("operand", ty.clone(), Span::NOWHERE);
+    let name = if operand.as_var().is_some() { operand.clone() } else { var.term() };
+    let (test, substitute) = cases(&name);
+    let body = Term::op(Op::If, [test, name, substitute], ty.clone()).at(operand.span());
+    match operand.as_var() {
+        Some(_) => body,
+        None => Term::new(Kind::Let { var, value: operand.clone(), body }, ty, operand.span()),
+    }
+}
+
+fn side_of(op: Op, relation: &Term) -> Term {
+    let (from, to) = relation.ty().element().sides();
+    Term::op(op, [relation.clone()], Type::set(if op == Op::Domain { from } else { to }.clone()))
+}
+
+/// All functions of the relation's type.
+fn functions_like(relation: &Term) -> Term {
+    let (from, to) = relation.ty().element().sides();
+    let (arrow, sides) = (Arrow { functional: true, ..Arrow::default() }, [from, to].map(Type::clone));
+    Term::op(Op::Relations(arrow), sides.map(Term::universe), Type::set(relation.ty().clone()))
+}
