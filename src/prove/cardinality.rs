@@ -72,9 +72,9 @@ fn reasons_to_be_finite(context: &mut Context, literal: Id, finite: &[Id]) {
         reasons.push((logic.and(parts), 0));
     }
     let mut wholes: Vec<Id> = finite.iter().map(|&known| logic.operands(known)[0]).collect();
-    wholes.extend(context.picture.relevant.terms.iter().filter(|&&term| logic.symbol(term) == Symbol::Op(Op::SetOf)));
-    wholes
-        .extend(context.picture.relevant.terms.iter().filter(|&&term| logic.symbol(term) == Symbol::Op(Op::Interval)));
+    for op in [Op::SetOf, Op::Interval] {
+        wholes.extend(context.picture.relevant.terms.iter().filter(|&&term| logic.symbol(term) == Symbol::Op(op)));
+    }
     for whole in wholes.into_iter().filter(|&whole| logic.sort_of(whole) == logic.sort_of(set)).collect_vec() {
         let more = logic.set_of(logic.element_sort(set), &points_in(logic, set));
         let whole = logic.combined(Op::Union, whole, more);

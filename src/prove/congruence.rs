@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::ground::arguments;
 use super::logic::{Id, Logic, Symbol};
+use crate::support::deep;
 
 /// Stands for a class of equal terms.
 pub type Class = u32;
@@ -85,7 +86,7 @@ impl Classes {
     }
 
     pub fn signature(&self, logic: &Logic, id: Id) -> Option<Signature> {
-        let operands = logic.operands(id).iter().map(|&operand| crate::support::deep(|| self.find(logic, operand)));
+        let operands = logic.operands(id).iter().map(|&operand| deep(|| self.find(logic, operand)));
         std::iter::once(Some(logic.head(id))).chain(operands).collect()
     }
 

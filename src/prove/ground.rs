@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::axioms;
 use super::logic::{Id, Ids, Logic, Sort, Symbol};
+use crate::model::Op;
 use crate::sat::{Literal, Solver, SolverChoice};
 use crate::support::{Budget, Stop};
 
@@ -35,7 +36,7 @@ pub struct Ground {
 /// The operands of a term or atom that are values in their own right.
 pub fn arguments(logic: &Logic, id: Id) -> impl Iterator<Item = Id> {
     let symbol = logic.symbol(id);
-    let closed = matches!(symbol, Symbol::Exists | Symbol::Collect | Symbol::Op(crate::model::Op::If));
+    let closed = matches!(symbol, Symbol::Exists | Symbol::Collect | Symbol::Op(Op::If));
     let operands = if closed { &[] } else { logic.operands(id) };
     operands.iter().copied().filter(move |&operand| symbol != Symbol::Sum || logic.as_number(operand).is_none())
 }

@@ -139,7 +139,6 @@ impl Linear {
                 continue;
             }
             self.steps += self.uses.len() / 32;
-
             let Some((&unknown, _)) = self.uses.iter().rev().min_by_key(|(_, uses)| uses.cost()) else { return };
             let bounds = self.take_bounds_on(unknown);
             let (above, below): (Vec<_>, Vec<_>) = bounds.iter().partition(|b| b.polynomial.coefficient(unknown) > 0);

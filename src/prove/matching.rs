@@ -14,6 +14,7 @@ use super::logic::{Id, Ids, Logic, Shape, Sort, Symbol};
 use super::picture::Picture;
 use super::rules::Rule;
 use crate::model::Op;
+use crate::support::deep;
 
 /// The most steps spent on one rule in one picture.
 const MAX_STEPS: usize = 3000;
@@ -88,9 +89,7 @@ impl<'a> Matcher<'a> {
     fn age(&self, term: Id) -> Generation {
         match self.picture.classes.class(term) {
             Some(class) => self.oldest[&class].0,
-            None => {
-                crate::support::deep(|| self.logic.operands(term).iter().map(|&part| self.age(part)).max()).unwrap_or(0)
-            }
+            None => deep(|| self.logic.operands(term).iter().map(|&part| self.age(part)).max()).unwrap_or(0),
         }
     }
 

@@ -69,10 +69,10 @@ pub fn prove(sequent: &Sequent, scope: &Scope, effort: Effort, budget: &Budget) 
         }
     };
     let prover = Prover { sequent, granted, condition, scope, budget };
-    let mut parts = if effort == Effort::Glance { Vec::new() } else { subgoals(&claim) };
+    let mut parts = (effort != Effort::Glance).then(|| subgoals(&claim, MAX_SUBGOALS)).flatten().unwrap_or_default();
     let mut efforts =
         Vec::from_iter([Effort::Glance, Effort::Normal, Effort::Thorough].into_iter().filter(|&e| e <= effort));
-    if !(2..=MAX_SUBGOALS).contains(&parts.len()) {
+    if parts.len() < 2 {
         (parts, efforts) = (vec![claim], vec![effort]);
     }
     let mut needed = BTreeSet::new();
@@ -83,20 +83,26 @@ pub fn prove(sequent: &Sequent, scope: &Scope, effort: Effort, budget: &Budget) 
     Ok(Some(Proof { needed: needed.into_iter().collect() }))
 }
 
-/// Claims that together are equivalent to this one, if every operator is taken to be total.
-fn subgoals(claim: &Term) -> Vec<Term> {
-    deep(|| match claim.kind() {
-        Kind::Op(Op::And, parts) => parts.iter().flat_map(subgoals).collect(),
-        Kind::Op(Op::Implies, sides) => subgoals(&sides[1]).iter().map(|part| sides[0].implies(part)).collect(),
+/// Claims that together are equivalent to this one, if every operator is taken to be total; `None` if there are more
+/// than `room`.
+fn subgoals(claim: &Term, room: usize) -> Option<Vec<Term>> {
+    let inside = |part: &Term, room: usize| deep(|| subgoals(part, room));
+    let found = match claim.kind() {
+        Kind::Op(Op::And, parts) => parts.iter().try_fold(Vec::new(), |mut found, part| {
+            found.extend(inside(part, room - found.len())?);
+            Some(found)
+        })?,
+        Kind::Op(Op::Implies, sides) => inside(&sides[1], room)?.iter().map(|part| sides[0].implies(part)).collect(),
         Kind::Op(Op::Iff, sides) => vec![sides[0].implies(&sides[1]), sides[1].implies(&sides[0])],
         Kind::Op(Op::Equal, sides) if matches!(sides[0].ty(), Type::Set(_)) => {
             [[0, 1], [1, 0]].map(|order| Term::predicate(Op::Subset, order.map(|side| sides[side].clone()))).into()
         }
         Kind::Bind { binder: Binder::ForAll, vars, condition, body } => {
-            subgoals(body).into_iter().map(|part| Term::for_all(vars.clone(), condition.clone(), part)).collect()
+            inside(body, room)?.into_iter().map(|part| Term::for_all(vars.clone(), condition.clone(), part)).collect()
         }
         _ => vec![claim.clone()],
-    })
+    };
+    (found.len() <= room).then_some(found)
 }
 
 struct Prover<'a> {
@@ -112,7 +118,7 @@ struct Prover<'a> {
 impl Prover<'_> {
     /// The hypotheses that a proof of the claim uses.
     fn prove(&self, claim: &Term, efforts: &[Effort]) -> Result<Option<Vec<usize>>, Stop> {
-        let premises = Premises::of(&self.sequent.hypotheses, claim, self.sequent.definedness);
+        let premises = Premises::of(&self.sequent.hypotheses, claim, self.sequent.definedness, self.budget)?;
         let denial = Term::all([claim.negated(), self.granted.clone()]);
         let start = || {
             let mut translator = Translator::new(self.scope, &premises.definitions, self.budget);
@@ -128,6 +134,7 @@ impl Prover<'_> {
                 (formulas, translator, quantifiers) = start();
             }
             for fact in premises.facts.iter().take(facts).skip(formulas.len() - 1) {
+                self.budget.check()?;
                 let known = Term::all([fact.predicate.definedness(self.condition), fact.predicate.clone()]);
                 formulas.push(translator.formula(&known));
             }

@@ -3,11 +3,12 @@
 //! The order follows Meng and Paulson, "Lightweight relevance filtering for machine-generated resolution problems"
 //! (2009): hypotheses that share rare names with the goal come first, and bring in their own names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{Condition, Definedness, Hypothesis, Name, Op, Term, Type, Var};
+use crate::support::{Budget, Stop};
 
 /// How much of its relevance a hypothesis passes on to its names.
 const DECAY: f32 = 0.7;
@@ -37,10 +38,16 @@ pub struct Premises {
 impl Premises {
     /// A name for a set with ill-defined members would hide them from the goal's definedness. So where that is to be
     /// proved, such an equation is used only together with the definedness of the whole set.
-    pub fn of(hypotheses: &[Hypothesis], goal: &Term, definedness: Definedness) -> Premises {
+    pub fn of(
+        hypotheses: &[Hypothesis],
+        goal: &Term,
+        definedness: Definedness,
+        budget: &Budget,
+    ) -> Result<Premises, Stop> {
         let mut premises = Premises { facts: Vec::new(), definitions: FxHashMap::default() };
         for (hypothesis, given) in hypotheses.iter().enumerate() {
             for mut predicate in given.predicate.conjuncts() {
+                budget.check()?;
                 if definedness == Definedness::Required && names_a_structure(&predicate) && predicate.has_partial_set()
                 {
                     predicate = predicate.definedness(Condition::Sufficient).implies(&predicate);
@@ -52,7 +59,7 @@ impl Premises {
             }
         }
         premises.rank(words_of(goal));
-        premises
+        Ok(premises)
     }
 
     fn definition_in(&self, predicate: &Term) -> Option<(Var, Term)> {
@@ -95,18 +102,24 @@ impl Premises {
         let weight = |word: &Word| 1.0 + 3.0 / (occurrences[word].len() as f32 + 1.0).ln();
         let totals: Vec<f32> = self.facts.iter().map(|fact| fact.words.iter().map(weight).sum()).collect();
         let mut shared = vec![0.0; totals.len()];
+        let score = |fact: usize, shared: f32| if totals[fact] == 0.0 { 1.0 } else { shared / totals[fact] };
+        // Scores only rise, so a fact's latest entry comes out first. Their bits are ordered as they are.
+        let mut queue: BinaryHeap<_> = (0..totals.len()).map(|fact| (score(fact, 0.0).to_bits(), fact)).collect();
         let mut seen = FxHashSet::default();
         let mut position = vec![usize::MAX; totals.len()];
         let (mut words, mut relevance) = (&goal, 1.0);
         for next in 0..totals.len().min(MAX_RANKED) {
             for word in words.iter().filter(|&word| occurrences.contains_key(word) && seen.insert(word)) {
-                occurrences[word].iter().for_each(|&fact| shared[fact] += relevance * weight(word));
+                let gain = relevance * weight(word);
+                for &fact in &occurrences[word] {
+                    shared[fact] += gain;
+                    queue.push((score(fact, shared[fact]).to_bits(), fact));
+                }
             }
-            let score = |fact: usize| if totals[fact] == 0.0 { 1.0 } else { shared[fact] / totals[fact] };
-            let open = (0..totals.len()).filter(|&fact| position[fact] == usize::MAX);
-            let best = open.max_by(|&a, &b| score(a).total_cmp(&score(b))).expect("a fact is left");
+            let mut by_score = std::iter::from_fn(|| queue.pop()).map(|entry| entry.1);
+            let best = by_score.find(|&fact| position[fact] == usize::MAX).expect("a fact is left");
             position[best] = next;
-            (words, relevance) = (&self.facts[best].words, (DECAY * score(best).sqrt()).max(0.01));
+            (words, relevance) = (&self.facts[best].words, (DECAY * score(best, shared[best]).sqrt()).max(0.01));
         }
         let mut ranked: Vec<_> = position.into_iter().zip(std::mem::take(&mut self.facts)).collect();
         ranked.sort_by_key(|entry| entry.0);

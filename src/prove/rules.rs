@@ -1,5 +1,7 @@
 //! A universal formula as rules: each forbids a conjunction, and has patterns that find values for its variables.
 
+use rustc_hash::FxHashSet;
+
 use super::ground::arguments;
 use super::logic::{Id, Ids, Logic, Sort, Symbol};
 use crate::model::Op;
@@ -110,7 +112,7 @@ fn could_bind(logic: &Logic, formula: Id, variables: &[Id]) -> bool {
 }
 
 impl Rule {
-    fn gather(&mut self, logic: &Logic, id: Id, seen: &mut rustc_hash::FxHashSet<Id>) {
+    fn gather(&mut self, logic: &Logic, id: Id, seen: &mut FxHashSet<Id>) {
         let id = id.atom();
         if !logic.free(id).iter().any(|variable| self.variables.contains(variable)) || !seen.insert(id) {
             return;

@@ -52,7 +52,8 @@ pub fn refute(
     let (mut level, mut steps, start) = (1, 0, logic.steps());
     while steps + logic.steps() - start < limits.steps {
         budget.check()?;
-        if logic.is_exhausted() {
+        // The solver's own work is not counted in steps, so it gets no problem that is out of proportion to them.
+        if logic.is_exhausted() || ground.size() > limits.steps {
             break;
         }
         if !ground.solve(&assumptions, budget)? {

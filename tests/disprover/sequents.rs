@@ -172,6 +172,43 @@ fn a_long_conjunction_takes_linear_time() {
 }
 
 #[test]
+fn a_long_chain_of_definitions_takes_linear_time() {
+    let links: Vec<String> = (1..=20_000).map(|index| format!("x{index} = x{} + 1", index - 1)).collect();
+    let outcome = decided(&format!("x0 = 0 & {} |- x20000 = 5", links.join(" & ")));
+    assert_eq!(values(&outcome)[0], "x20000 = 20000");
+}
+
+#[test]
+fn a_recursion_gives_a_counterexample_only_if_it_ends() {
+    for text in [
+        "f = %x.(x : NATURAL | IF x = 0 THEN 1 ELSE 2 * f(x - 1) END) |- f(3) = 7",
+        "f = %x.(x : INTEGER | IF x > 9 THEN 0 ELSE 1 + f(x + 1) END) |- f(3) = 0",
+        "f = %(x, y).(x : NATURAL & y : NATURAL | IF y = 0 THEN x ELSE f(y, x mod y) END) |- f(6, 4) = 1",
+        "f = %s.(s : seq(INTEGER) | IF s = [] THEN 0 ELSE first(s) + f(tail(s)) END) |- f([1, 2]) = 0",
+    ] {
+        assert_eq!(decided(text).verdict, Verdict::Refuted, "{text}");
+    }
+    for text in [
+        "f = %x.(x : NATURAL | f(x) + 1) |- 1 = 2",
+        "f = %x.(x : NATURAL | IF x = 0 THEN 1 + f(1) ELSE f(x - 1) END) |- 1 = 2",
+    ] {
+        assert_ne!(decided(text).verdict, Verdict::Refuted, "{text}");
+    }
+}
+
+#[test]
+fn event_b_has_the_definedness_of_rodin() {
+    for text in ["x = −2 ⊢ x ^ 2 = 4", "r = {1 ↦ 1, 2 ↦ 1, 2 ↦ 2} ⊢ r(1) = 1"] {
+        assert!(decided(text).notes[0].contains("ill-defined"), "{text}");
+    }
+    for text in ["x = 2 ⊢ (x + 1) ^ 2 = 9", "r = {1 ↦ 1, 2 ↦ 1} ⊢ (r ∪ {3 ↦ 3})(1) = 1", "x = -2 |- x ** 2 = 4"]
+    {
+        assert_eq!(decided(text).verdict, Verdict::Proved, "{text}");
+    }
+    assert_eq!(decided("x = 2 ⊢ (x + 1) ^ 2 = 9").formula.unwrap(), "(x + 1) ^ 2 = 9");
+}
+
+#[test]
 fn open_types_are_as_general_as_possible() {
     assert_eq!(decided("f ∈ A ↣ B ;; x ∈ A ⊢ f∼(f(x)) = x").verdict, Verdict::Proved);
     assert_eq!(values(&decided("⊢ A ≠ ∅")), ["T = {T1}", "A = ∅"]);

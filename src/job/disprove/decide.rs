@@ -179,7 +179,7 @@ impl Inquiry {
     ) -> Option<Contradiction> {
         let budget = budget.limited(CONTRADICTION_TIME);
         self.contradiction(among, |absurd| {
-            let mut finder = Finder::new(absurd, &Term::bool(true), &self.search, &budget);
+            let Ok(mut finder) = Finder::new(absurd, &Term::bool(true), &self.search, &budget) else { return false };
             match finder.run(session, &budget) {
                 Ok(Found::Impossible(..)) => true,
                 Ok(Found::Counterexample(_)) => false,

@@ -3,16 +3,16 @@
 //! A constant with a small value is replaced by it. A set that is too large to list is replaced by its expression, so
 //! that only membership in it is ever asked, and it appears in a counterexample as that expression.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::problem::{Constraint, Role, carriers_in};
 use super::sizes::Fixed;
 use crate::eval::{Bindings, Evaluator};
 use crate::model::{Condition, Kind, Name, Op, Scope, Term, Type, Value, Var};
-use crate::support::Budget;
+use crate::support::{Budget, Stop};
 
 /// The most work, and the most elements in all, for a value that counts as small.
 const SMALL: u64 = 2000;
@@ -20,12 +20,21 @@ const SMALL: u64 = 2000;
 const LARGEST_EXPRESSION: usize = 5000;
 const MAX_EXPRESSIONS: usize = 500;
 
+struct Definition {
+    /// Mentions no defined identifier.
+    value: Term,
+    /// What it rests on, as in a [`Constraint`].
+    hypotheses: Vec<usize>,
+    expanded: Vec<Var>,
+}
+
 #[derive(Default)]
 pub struct Definitions {
-    /// Each mentions no defined identifier, and comes with the hypotheses that it rests on.
-    known: FxHashMap<Var, (Term, Vec<usize>)>,
+    known: FxHashMap<Var, Definition>,
     /// Those that stand for an expression.
-    expressions: Vec<Var>,
+    expressions: FxHashSet<Var>,
+    /// The identifiers in those expressions, which can no longer be defined.
+    used: FxHashSet<Var>,
 }
 
 impl Definitions {
@@ -36,33 +45,61 @@ impl Definitions {
         fixed: &BTreeMap<Name, Fixed>,
         scope: &Scope,
         budget: &Budget,
-    ) -> Self {
+    ) -> Result<Self, Stop> {
         let mut definitions = Definitions::default();
         for Fixed { elements, hypotheses, .. } in fixed.values() {
+            let hypotheses = hypotheses.iter().copied().unique().collect_vec();
             for (var, index) in elements.iter().zip(0..) {
-                let element = Term::literal(Value::Element(index), var.ty().clone());
-                definitions.known.insert(var.clone(), (element, hypotheses.clone()));
+                let value = Term::literal(Value::Element(index), var.ty().clone());
+                let definition = Definition { value, hypotheses: hypotheses.clone(), expanded: Vec::new() };
+                definitions.known.insert(var.clone(), definition);
             }
         }
         let evaluator = Evaluator::new(scope, budget).with_effort(SMALL);
-        constraints.retain_mut(|constraint| constraint.of_goal || !definitions.absorb(constraint, &evaluator));
-        for constraint in constraints {
-            let is_large = definitions.expressions.iter().any(|set| constraint.predicate.mentions(set));
-            constraint.predicate = definitions.expand(&constraint.predicate, &mut constraint.hypotheses);
-            if constraint.role == Role::Encoded && (is_large || constraint.predicate.free_vars().is_empty()) {
-                constraint.role = Role::Deferred;
+        for mut constraint in std::mem::take(constraints) {
+            budget.check()?;
+            if constraint.of_goal || !definitions.absorb(&mut constraint, &evaluator) {
+                constraints.push(constraint);
             }
         }
-        definitions
+        for constraint in constraints {
+            budget.check()?;
+            let (predicate, expanded) = definitions.expand(&constraint.predicate);
+            let is_dear = definitions.has_expression(&expanded) || predicate.free_vars().is_empty();
+            if constraint.role == Role::Encoded && is_dear {
+                constraint.role = Role::Deferred;
+            }
+            constraint.predicate = predicate;
+            constraint.expanded.extend(expanded);
+        }
+        Ok(definitions)
     }
 
-    fn expand(&self, term: &Term, hypotheses: &mut Vec<usize>) -> Term {
-        let used = term.free_vars().into_iter().filter_map(|var| Some((self.known.get(&var)?, var))).collect_vec();
-        if used.is_empty() {
-            return term.clone();
+    /// The hypotheses that the constraints rest on, those behind their definitions included.
+    pub fn hypotheses_behind(&self, constraints: &[&Constraint]) -> BTreeSet<usize> {
+        let mut hypotheses: BTreeSet<usize> = constraints.iter().flat_map(|it| it.hypotheses.clone()).collect();
+        let mut pending = constraints.iter().flat_map(|constraint| &constraint.expanded).collect_vec();
+        let mut seen = FxHashSet::default();
+        while let Some(var) = pending.pop() {
+            if seen.insert(var) {
+                hypotheses.extend(&self.known[var].hypotheses);
+                pending.extend(&self.known[var].expanded);
+            }
         }
-        *hypotheses = hypotheses.iter().chain(used.iter().flat_map(|(known, _)| &known.1)).copied().unique().collect();
-        term.substitute(&used.into_iter().map(|(known, var)| (var, known.0.clone())).collect())
+        hypotheses
+    }
+
+    fn has_expression(&self, vars: &[Var]) -> bool {
+        vars.iter().any(|var| self.expressions.contains(var))
+    }
+
+    /// The term without its defined identifiers, and those.
+    fn expand(&self, term: &Term) -> (Term, Vec<Var>) {
+        let defined = term.free_vars().into_iter().filter(|var| self.known.contains_key(var)).collect_vec();
+        if defined.is_empty() {
+            return (term.clone(), defined);
+        }
+        (term.substitute(&defined.iter().map(|var| (var.clone(), self.known[var].value.clone())).collect()), defined)
     }
 
     /// Takes the constraint as a definition if it can, and says whether nothing is left of it.
@@ -71,37 +108,31 @@ impl Definitions {
         let Some((Op::Equal, [left, right])) = equation.as_op() else { return false };
         let is_open = |var: &&Var| !self.known.contains_key(var);
         let mut sides = [(left, right), (right, left)].into_iter();
-        let Some((var, written)) =
-            sides.find_map(|(name, value)| Some((name.as_var().filter(is_open)?.clone(), value)))
-        else {
-            return false;
-        };
-        let mut hypotheses = constraint.hypotheses.clone();
-        let value = self.expand(written, &mut hypotheses);
-        let is_used = self.expressions.iter().any(|earlier| self.known[earlier].0.mentions(&var));
-        let is_constant = value.free_vars().is_empty() && carriers_in(&value).is_empty();
-        if is_constant
-            && !is_used
-            && let Some(small) = small_value(&value, evaluator)
-        {
-            self.known.insert(var.clone(), (Term::literal(small, var.ty().clone()), hypotheses));
+        let named = sides.find_map(|(name, value)| Some((name.as_var().filter(is_open)?.clone(), value)));
+        let Some((var, written)) = named.filter(|(var, _)| !self.used.contains(var)) else { return false };
+        let ((value, expanded), hypotheses) = (self.expand(written), constraint.hypotheses.clone());
+        let free = value.free_vars();
+        let is_constant = free.is_empty() && carriers_in(&value).is_empty();
+        if is_constant && let Some(small) = small_value(&value, evaluator) {
+            let value = Term::literal(small, var.ty().clone());
+            self.known.insert(var, Definition { value, hypotheses, expanded });
             return true;
         }
-        let is_large =
-            is_constant || may_be_infinite(&value) || self.expressions.iter().any(|set| written.mentions(set));
+        let is_large = is_constant || may_be_infinite(&value) || self.has_expression(&expanded);
         let mut nodes = 0..LARGEST_EXPRESSION;
         let is_short = !value.contains(&mut |_| nodes.next().is_none()) && self.expressions.len() < MAX_EXPRESSIONS;
-        if matches!(var.ty(), Type::Set(_)) && is_large && is_short && !is_used && !value.mentions(&var) {
+        if matches!(var.ty(), Type::Set(_)) && is_large && is_short && !free.contains(&var) {
             (constraint.predicate, constraint.role) = (value.definedness(Condition::Sufficient), Role::Checked);
-            self.known.insert(var.clone(), (value, hypotheses));
-            self.expressions.push(var);
+            self.known.insert(var.clone(), Definition { value, hypotheses, expanded });
+            self.expressions.insert(var);
+            self.used.extend(free);
         }
         false
     }
 
     /// The value of a defined identifier, given those of the others.
     pub fn value(&self, var: &Var, others: &dyn Fn(&Var) -> Value, scope: &Scope, budget: &Budget) -> Option<Value> {
-        let term = &self.known.get(var)?.0;
+        let term = &self.known.get(var)?.value;
         let literals = term
             .free_vars()
             .into_iter()

@@ -16,7 +16,7 @@ use crate::encode;
 use crate::eval::Bindings;
 use crate::job::{Error, Session};
 use crate::model::{Name, Scope, Sequent, Term, Value, Var};
-use crate::support::Budget;
+use crate::support::{Budget, Stop};
 
 /// What one call of the solver gets in the first sweep over the sizes, if others wait, and how that grows per sweep.
 const FIRST_SLICE: Duration = Duration::from_millis(150);
@@ -68,13 +68,14 @@ pub struct Finder {
 
 impl Finder {
     /// Looks for values that satisfy the hypotheses and `denial`.
-    pub fn new(sequent: &Sequent, denial: &Term, search: &Search, budget: &Budget) -> Finder {
+    pub fn new(sequent: &Sequent, denial: &Term, search: &Search, budget: &Budget) -> Result<Finder, Stop> {
+        budget.check()?;
         let mut fixed = fixed_sizes(sequent);
         fixed.retain(|name, fixed| {
             search.scopes().iter().all(|scope| scope.sizes.get(name).is_none_or(|&size| size == fixed.size))
         });
         let mut constraints = Constraints::of(sequent, denial);
-        let definitions = Definitions::extract(&mut constraints.all, &fixed, &search.scopes()[0], budget);
+        let definitions = Definitions::extract(&mut constraints.all, &fixed, &search.scopes()[0], budget)?;
         let mut finder = Finder {
             sequent: sequent.clone(),
             trusted: FxHashMap::default(),
@@ -94,7 +95,7 @@ impl Finder {
             obstacle: None,
         };
         finder.start_sweep();
-        finder
+        Ok(finder)
     }
 
     fn base(&self) -> Sizes {
@@ -163,6 +164,7 @@ impl Finder {
         }
         let mut values = Bindings::default();
         for index in 0..self.parts.len() {
+            budget.check()?;
             let key = (
                 index,
                 self.parts[index].carriers.iter().map(|name| scope.sizes.get(name).copied().unwrap_or(0)).collect(),
@@ -219,8 +221,7 @@ impl Finder {
         let core = contradiction.core.iter().map(|&conjunct| &self.parts[index].constraints[conjunct]).collect_vec();
         let mut blamed: BTreeSet<Name> =
             core.iter().flat_map(|constraint| carriers_in(&constraint.predicate)).collect();
-        let mut needed: BTreeSet<usize> =
-            core.iter().flat_map(|constraint| constraint.hypotheses.iter().copied()).collect();
+        let mut needed = self.definitions.hypotheses_behind(&core);
         for hypothesis in needed.clone() {
             if !self.trusted.contains_key(&hypothesis) {
                 match trust(&self.sequent, hypothesis, scope, session, budget)? {

@@ -8,6 +8,7 @@ mod finder;
 mod guesses;
 mod present;
 mod problem;
+mod recursion;
 mod schedule;
 mod searches;
 mod sizes;

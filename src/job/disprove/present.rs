@@ -1,5 +1,6 @@
 //! Turns decisions into results that people read.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use serde_json::json;
 
 use super::confirm::{Judge, Judgement};
 use super::decide::{Inquiry, absurdity, quick_proof};
+use super::problem::carriers_in;
+use super::recursion::unfounded;
 use super::schedule::Case;
 use super::sizes::fixed_sizes;
 use super::{Contradiction, Counterexample, Decision};
@@ -18,7 +21,7 @@ use crate::job::{Binding, Culprit, Outcome, ScopeReport, Session, Trace, TraceSt
 use crate::model::{Carrier, Hypothesis, Name, Op, Sequent, Term, Type, Value, Var};
 use crate::notation::Dialect;
 
-/// How long the hypotheses that `--hyps` left out, or the search for a certificate, may take.
+/// How long each step after a decision may take, such as judging what `--hyps` left out, or finding a certificate.
 const AFTERWORK: Duration = Duration::from_secs(5);
 /// Larger sets are shown by their first and last elements.
 const LISTED_ELEMENTS: u32 = 24;
@@ -48,7 +51,15 @@ impl<'a> Presenter<'a> {
             sequent.hypotheses[first_assumption..].iter().map(|assumption| self.name_of(assumption)).collect_vec();
         match decision {
             Decision::Unknown(reason) => outcome.reason = reason,
-            Decision::Refuted(found) => self.refuted(&case, &found, &mut outcome),
+            Decision::Refuted(found) => match unfounded(sequent, &found, &self.session.budget.limited(AFTERWORK)) {
+                Some(function) => {
+                    outcome.reason = format!(
+                        "there is a counterexample if `{}` exists, but its recursion was not shown to end",
+                        function.name()
+                    );
+                }
+                None => self.refuted(&case, &found, &mut outcome),
+            },
             Decision::HoldsInScope { sizes, contradiction } => {
                 let sets = sizes.into_iter().map(|(name, sizes)| (name.to_string(), sizes)).collect();
                 (outcome.verdict, outcome.engine) = (Verdict::HoldsInScope, "exhaustive".into());
@@ -63,7 +74,6 @@ impl<'a> Presenter<'a> {
                     outcome.verdict = Verdict::HoldsInScope;
                     outcome.scope = Some(ScopeReport { limits, ..ScopeReport::default() });
                 }
-
                 outcome.notes.push(match &names[..] {
                     [] => "The proof needs no hypothesis.".into(),
                     _ => format!("The proof uses {}.", names.join(", ")),
@@ -112,13 +122,12 @@ impl<'a> Presenter<'a> {
         found: Option<Contradiction>,
     ) -> (Vec<usize>, Option<Contradiction>) {
         let Inquiry { sequent, search, .. } = &case.inquiry;
-        let mut faulty = self.contradictory_axioms(case);
+        let mut faulty = BTreeSet::from_iter(self.contradictory_axioms(case));
         if found == Some(Contradiction::Axioms) {
             faulty.extend(needed.iter().filter(|&&index| sequent.hypotheses[index].axiom));
         }
         if !faulty.is_empty() {
-            let names =
-                faulty.iter().sorted().map(|&index| self.name_of(&sequent.hypotheses[index])).unique().join(", ");
+            let names = faulty.iter().map(|&index| self.name_of(&sequent.hypotheses[index])).unique().join(", ");
             self.session.note(format!("These axioms or properties contradict each other: {names}."));
         }
         if !needed.iter().any(|index| faulty.contains(index)) {
@@ -141,7 +150,7 @@ impl<'a> Presenter<'a> {
         let sequent = &case.inquiry.sequent;
         let is_finite = outcome.engine == "exhaustive" || {
             let fixed = fixed_sizes(sequent);
-            super::problem::carriers_in(&sequent.goal).iter().all(|name| fixed.contains_key(name))
+            carriers_in(&sequent.goal).iter().all(|name| fixed.contains_key(name))
         };
         let evidence =
             if is_finite { case.inquiry.evidence(self.session, &budget.limited(AFTERWORK)) } else { Vec::new() };

@@ -16,6 +16,8 @@ pub enum Role {
     Deferred,
     /// Never, since a counterexample need not satisfy it.
     Checked,
+    /// Never, since it has been found true, and depends on no unknown and no size.
+    Confirmed,
 }
 
 #[derive(Clone, Debug)]
@@ -23,6 +25,8 @@ pub struct Constraint {
     pub predicate: Term,
     /// The hypotheses that it rests on.
     pub hypotheses: Vec<usize>,
+    /// The identifiers that have been replaced in it by their definitions, on which it rests too.
+    pub expanded: Vec<Var>,
     pub of_goal: bool,
     pub role: Role,
 }
@@ -77,8 +81,7 @@ impl Constraints {
             }
             (Kind::Bind { binder: Binder::Exists, vars, condition, body }, true)
             | (Kind::Bind { binder: Binder::ForAll, vars, condition, body }, false) => {
-                let fresh =
-                    vars.iter().map(|var| Var::new(var.name().clone(), var.ty().clone(), var.span())).collect_vec();
+                let fresh = vars.iter().map(Var::twin).collect_vec();
                 let renaming = vars.iter().cloned().zip(fresh.iter().map(Var::term)).collect();
                 self.witnesses.extend(fresh.into_iter().map(|var| (var, hypothesis)));
                 self.add(&condition.substitute(&renaming), true, hypothesis);
@@ -99,6 +102,7 @@ impl Constraints {
                 self.all.push(Constraint {
                     predicate,
                     hypotheses: Vec::from_iter(hypothesis),
+                    expanded: Vec::new(),
                     of_goal: hypothesis.is_none(),
                     role,
                 });

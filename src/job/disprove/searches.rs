@@ -18,6 +18,8 @@ use crate::support::{Budget, Stop};
 /// The searches take turns, for ever longer, so that none hides what another would find at once.
 const FIRST_TURN: Duration = Duration::from_millis(100);
 const TURN_GROWTH: u32 = 3;
+/// Guesses are made for identifiers that seem to be infinite, so beside them the other searches get shorter turns.
+const UNPROMISING: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Aim {
@@ -45,20 +47,22 @@ pub struct Searches {
 impl Searches {
     fn new(sequent: &Sequent, search: &Search, budget: &Budget) -> Result<Searches, Stop> {
         let hunt = |claim: &Sequent, aim| {
-            let mut finder = Finder::new(claim, &claim.goal.negated(), search, budget);
+            let mut finder = Finder::new(claim, &claim.goal.negated(), search, budget)?;
             finder.widens = aim != Aim::Guess;
-            Hunt { finder, aim, ending: None }
+            Ok(Hunt { finder, aim, ending: None })
         };
-        let mut searches = Searches { hunts: vec![hunt(sequent, Aim::FalseGoal)], for_definedness: Vec::new() };
+        let mut searches = Searches { hunts: vec![hunt(sequent, Aim::FalseGoal)?], for_definedness: Vec::new() };
         let defined = sequent.goal.definedness(Condition::Sufficient);
         if sequent.definedness == Definedness::Required && defined.as_bool() != Some(true) {
             let claim = Sequent { goal: defined, ..sequent.clone() };
             match prove(&claim, &search.scopes()[0], Effort::Glance, budget)? {
                 Some(proof) => searches.for_definedness = proof.needed,
-                None => searches.hunts.push(hunt(&claim, Aim::IllDefinedGoal)),
+                None => searches.hunts.push(hunt(&claim, Aim::IllDefinedGoal)?),
             }
         }
-        searches.hunts.extend(guesses(sequent).iter().map(|guess| hunt(guess, Aim::Guess)));
+        for guess in guesses(sequent) {
+            searches.hunts.push(hunt(&guess, Aim::Guess)?);
+        }
         budget.check().map(|()| searches)
     }
 
@@ -79,8 +83,10 @@ impl Searches {
             if proof.is_some() || running == 0 {
                 return Ok(proof);
             }
+            let is_guessing = self.hunts.iter().any(|hunt| hunt.aim == Aim::Guess && hunt.ending.is_none());
             for hunt in self.hunts.iter_mut().filter(|hunt| hunt.ending.is_none()) {
-                match hunt.finder.run(session, &budget.limited(if running == 1 { Duration::MAX } else { turn })) {
+                let own = if is_guessing && hunt.aim != Aim::Guess { turn / UNPROMISING } else { turn };
+                match hunt.finder.run(session, &budget.limited(if running == 1 { Duration::MAX } else { own })) {
                     Ok(Found::Counterexample(found)) => {
                         if let Some(found) = hunt.accept(found, sequent, budget)? {
                             return Ok(Some(Decision::Refuted(found)));

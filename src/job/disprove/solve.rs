@@ -8,10 +8,11 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::confirm::{Judge, Judgement};
-use super::problem::{Constraint, Part, Role};
+use super::problem::{Constraint, Part, Role, carriers_in};
+use super::recursion::recursively_defined;
 use crate::encode::{self, Contradiction, Problem, Solved};
 use crate::job::{Error, Session};
-use crate::model::{Binder, Kind, Op, Scope, Term, Value, Var};
+use crate::model::{Scope, Term, Value, Var};
 use crate::support::Budget;
 
 /// After this many candidates, every deferred constraint that the evaluator can decide is encoded.
@@ -32,12 +33,6 @@ pub struct Patience {
     pub persistent: bool,
     /// For each call.
     pub time: Duration,
-}
-
-/// As in a machine, `f = %x.(... f ...)` is a definition: the value of `f` is that recursion, and needs no check.
-pub fn recursively_defined(predicate: &Term) -> Option<&Var> {
-    let (Op::Equal, [name, value]) = predicate.as_op()? else { return None };
-    name.as_var().filter(|var| matches!(value.kind(), Kind::Bind { binder: Binder::Lambda, .. }) && value.mentions(var))
 }
 
 pub fn solve(
@@ -65,18 +60,14 @@ pub fn solve(
             }
         };
         let judge = Judge::new(scope, part.vars.iter().cloned().zip(values.iter().cloned()).collect(), budget);
+        let is_symbolic = |function: &Var| {
+            part.vars.iter().zip(&values).any(|(var, value)| var == function && matches!(value, Value::Symbolic(_)))
+        };
         let glance = |constraint: &Constraint| match recursively_defined(&constraint.predicate) {
-            Some(function)
-                if doubt.is_none()
-                    && part
-                        .vars
-                        .iter()
-                        .zip(&values)
-                        .any(|(var, value)| var == function && matches!(value, Value::Symbolic(_))) =>
-            {
-                Ok(Judgement::True)
-            }
-            _ => judge.glance(&constraint.predicate),
+            _ if constraint.role == Role::Confirmed => Ok(Judgement::True),
+            // As in a machine, the value of the function is that very recursion.
+            Some((function, _)) if doubt.is_none() && is_symbolic(function) => Ok(Judgement::True),
+            _ => budget.check().and_then(|()| judge.glance(&constraint.predicate)),
         };
         let glances: Vec<Judgement> = part.constraints.iter().map(glance).try_collect()?;
         let (mut known, mut undecided, mut broken): (Vec<Term>, _, _) = (Vec::new(), Vec::new(), Vec::new());
@@ -88,9 +79,15 @@ pub fn solve(
             }
         }
         for index in undecided.into_iter().take(if broken.is_empty() { usize::MAX } else { 0 }) {
-            let constraint = &part.constraints[index];
+            let constraint = &mut part.constraints[index];
             match judge.judge(&constraint.predicate, &known)? {
-                Judgement::True => known.push(constraint.predicate.clone()),
+                Judgement::True => {
+                    known.push(constraint.predicate.clone());
+                    // A proof is dear, and the next candidate or turn would need it again.
+                    if constraint.predicate.free_vars().is_empty() && carriers_in(&constraint.predicate).is_empty() {
+                        constraint.role = Role::Confirmed;
+                    }
+                }
                 Judgement::Undecided(why) if constraint.role != Role::Deferred => {
                     return Ok(Solution::Obstacle(format!("a candidate could not be checked: {why}")));
                 }

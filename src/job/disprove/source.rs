@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::sizes::fixed_sizes;
 use super::{Input, Search};
 use crate::job::{Error, Format, Hypotheses, Outcome, Request, Session};
-use crate::model::{Clause, Definedness, Hypothesis, Machine, Scope, Sequent, Term, Var};
+use crate::model::{Clause, Definedness, Hypothesis, Machine, Name, Scope, Sequent, Term, Var};
 use crate::notation::{Dialect, Query, b, eventb};
 use crate::support::{Diagnostic, Span, did_you_mean};
 
@@ -159,7 +159,7 @@ impl Source {
     fn check_names(&self, request: &Request) -> Result<(), Error> {
         let labels = if let Hypotheses::Labels(labels) = &request.hyps { &labels[..] } else { &[] };
         let sequents = || self.obligations.iter().filter_map(|obligation| Some(self.sequent(obligation).ok()?.0));
-        let find = |wanted: &str, what: &str, names: &dyn Fn(Sequent) -> Vec<crate::model::Name>| {
+        let find = |wanted: &str, what: &str, names: &dyn Fn(Sequent) -> Vec<Name>| {
             if self.obligations.is_empty() || sequents().flat_map(names).any(|name| *name == *wanted) {
                 return Ok(());
             }

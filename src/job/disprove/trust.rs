@@ -5,7 +5,7 @@
 
 use super::Search;
 use super::finder::{Finder, Found};
-use super::solve::recursively_defined;
+use super::recursion::recursively_defined;
 use crate::job::{Error, Session};
 use crate::model::{Condition, Definedness, Scope, Sequent};
 use crate::prove::{Effort, prove};
@@ -37,7 +37,7 @@ pub fn trust(
     if let Some(proof) = prove(&claim, scope, Effort::Glance, budget)? {
         return Ok(Trust::Always(proof.needed));
     }
-    let mut finder = Finder::new(&claim, &claim.goal.negated(), &Search::Within(vec![scope.clone()]), budget);
+    let mut finder = Finder::new(&claim, &claim.goal.negated(), &Search::Within(vec![scope.clone()]), budget)?;
     finder.widens = false;
     Ok(match finder.run(session, budget)? {
         Found::Impossible(needed, _) => Trust::Always(needed),

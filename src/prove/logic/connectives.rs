@@ -2,6 +2,7 @@
 
 use super::{Id, Ids, Logic, Shape, Sort, Symbol};
 use crate::model::Op;
+use crate::support::deep;
 
 impl Logic {
     pub fn and(&mut self, formulas: impl IntoIterator<Item = Id>) -> Id {
@@ -57,8 +58,7 @@ impl Logic {
             (Symbol::Element(_), Symbol::Op(Op::If)) => return self.equal(right, left),
             (Symbol::Op(Op::If), Symbol::Element(_)) => {
                 let operands = self.parts(left).1;
-                let (then, otherwise) =
-                    crate::support::deep(|| (self.equal(operands[1], right), self.equal(operands[2], right)));
+                let (then, otherwise) = deep(|| (self.equal(operands[1], right), self.equal(operands[2], right)));
                 return self.conditional(operands[0], then, otherwise);
             }
             (Symbol::Op(Op::Pair), _) => {

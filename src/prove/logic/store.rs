@@ -87,7 +87,6 @@ pub enum Symbol {
     Finite,
     /// The body, then the variables.
     Exists,
-
     /// The set of the tuples that satisfy a formula: the formula, then the tuple of variables.
     Collect,
     /// A variable that no binder has closed over.
