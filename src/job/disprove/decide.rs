@@ -28,13 +28,16 @@ pub enum Search {
     /// In just these scopes, in this order. There is at least one, and each gives a size to every deferred set.
     /// A result in scope will do, so the prover does not make its longest attempts.
     Within(Vec<Scope>),
+    /// As `Within`, but integers and sets stay within the encoder's first limits. Wider ones could only give
+    /// counterexamples, and without them the search ends by itself.
+    Briefly(Vec<Scope>),
 }
 
 impl Search {
     pub(super) fn scopes(&self) -> &[Scope] {
         match self {
             Search::Growing(scope) => std::slice::from_ref(scope),
-            Search::Within(scopes) => scopes,
+            Search::Within(scopes) | Search::Briefly(scopes) => scopes,
         }
     }
 }

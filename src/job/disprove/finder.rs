@@ -89,7 +89,7 @@ impl Finder {
             sweep: 0,
             left_open: 0,
             hurried: false,
-            widens: true,
+            widens: !matches!(search, Search::Briefly(_)),
             solutions: FxHashMap::default(),
             exhausted: Exhausted::default(),
             obstacle: None,
@@ -148,9 +148,11 @@ impl Finder {
 
     /// The sizes at which there is no counterexample, if they are all that the search asks for.
     pub fn covered(&self) -> Option<BTreeMap<Name, Vec<u32>>> {
-        let Search::Within(scopes) = &self.search else { return self.exhausted.covered(&self.base(), LEAST_COVERED) };
+        if let Search::Growing(_) = self.search {
+            return self.exhausted.covered(&self.base(), LEAST_COVERED);
+        }
         let mut sizes: BTreeMap<Name, Vec<u32>> = BTreeMap::new();
-        for scope in scopes {
+        for scope in self.search.scopes() {
             self.exhausted.blame(&scope.sizes)?;
             scope.sizes.iter().for_each(|(name, &size)| sizes.entry(name.clone()).or_default().push(size));
         }

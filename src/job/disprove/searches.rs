@@ -48,7 +48,7 @@ impl Searches {
     fn new(sequent: &Sequent, search: &Search, budget: &Budget) -> Result<Searches, Stop> {
         let hunt = |claim: &Sequent, aim| {
             let mut finder = Finder::new(claim, &claim.goal.negated(), search, budget)?;
-            finder.widens = aim != Aim::Guess;
+            finder.widens &= aim != Aim::Guess;
             Ok(Hunt { finder, aim, ending: None })
         };
         let mut searches = Searches { hunts: vec![hunt(sequent, Aim::FalseGoal)?], for_definedness: Vec::new() };

@@ -37,8 +37,7 @@ pub fn trust(
     if let Some(proof) = prove(&claim, scope, Effort::Glance, budget)? {
         return Ok(Trust::Always(proof.needed));
     }
-    let mut finder = Finder::new(&claim, &claim.goal.negated(), &Search::Within(vec![scope.clone()]), budget)?;
-    finder.widens = false;
+    let mut finder = Finder::new(&claim, &claim.goal.negated(), &Search::Briefly(vec![scope.clone()]), budget)?;
     Ok(match finder.run(session, budget)? {
         Found::Impossible(needed, _) => Trust::Always(needed),
         Found::Nothing if finder.covered().is_some() => Trust::InScope,
