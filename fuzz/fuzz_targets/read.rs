@@ -1,59 +1,78 @@
-//! Reads arbitrary bytes in the notation that `LARIAT_FUZZ` names, and renders the error, if any. Nothing may panic.
+//! Reads arbitrary bytes with the parser that `LARIAT_FUZZ` names, and renders the error, if any. Nothing may panic.
 
 #![no_main]
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use lariat::job::{self, Model, Session};
-use lariat::notation::formula::{self, AtomText, Logic, Syntax, Vocabulary};
-use lariat::notation::{aiger, b, csp, kripke};
+use lariat::job::{self, Format, Session};
+use lariat::notation::eventb;
 use lariat::report::{Severity, read_trace, render_diagnostic};
-use lariat::support::{Budget, Diagnostic};
-use lariat::temporal::{Atom, Formula, Nnf};
+use lariat::support::Budget;
 use lariat::{Error, Request};
+use tempfile::TempDir;
 
-static NOTATION: LazyLock<String> = LazyLock::new(|| std::env::var("LARIAT_FUZZ").expect("LARIAT_FUZZ is set"));
+static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("LARIAT_FUZZ").expect("LARIAT_FUZZ is set"));
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("there is a folder for temporary files"));
 
-struct Anything;
+/// What formulas speak of: one model for each of their two syntaxes.
+const MODELS: [(&str, &str); 2] = [
+    ("kripke", "States: [p, q, R, Y] \n Initial: [p] \n p -> q -> R -> Y -> q"),
+    ("mch", "MACHINE m VARIABLES x INVARIANT x : 0..3 INITIALISATION x := 0 OPERATIONS a = skip; b(y) = x := y END"),
+];
 
-impl Vocabulary for Anything {
-    fn atom(&mut self, atom: AtomText) -> Result<Formula, Diagnostic> {
-        Ok(if matches!(atom, AtomText::Taken(_)) { Formula::Step(Atom(1)) } else { Formula::State(Atom(0)) })
-    }
+fn saved(extension: &str, bytes: &[u8]) -> PathBuf {
+    let path = FOLDER.path().join("m").with_extension(extension);
+    std::fs::write(&path, bytes).expect("a temporary file can be written");
+    path
+}
 
-    fn operations(&mut self) -> Result<Vec<(Formula, Formula)>, Diagnostic> {
-        Ok(vec![(Formula::State(Atom(0)), Formula::Step(Atom(1)))])
+fn model(extension: &str, bytes: &[u8], session: &Session) -> Result<(), Error> {
+    let path = saved(extension, bytes);
+    job::load(&path, Format::of(&path)?, session)?.properties(session).map(drop)
+}
+
+/// Obligations are lowered only on demand, so each is asked for.
+fn event_b(extension: &str, bytes: &[u8], session: &Session) -> Result<(), Error> {
+    let path = saved(extension, bytes);
+    let read = eventb::load_obligations(&path, &session.sources, &|_| ()).map(|(obligations, _)| obligations);
+    let outcome = read.map_err(Error::from).and_then(|obligations| {
+        obligations.iter().for_each(|obligation| drop(obligation.sequent()));
+        model(extension, bytes, session)
+    });
+    std::fs::remove_file(path).expect("the file was just written");
+    outcome
+}
+
+fn formula(bytes: &[u8], session: &Session) {
+    let text = vec![String::from_utf8_lossy(bytes).into_owned()];
+    for request in [Request { ltl: text.clone(), ..Request::default() }, Request { ctl: text, ..Request::default() }] {
+        let session = session.fork(request, session.budget.clone());
+        MODELS.iter().for_each(|(extension, text)| render(model(extension, text.as_bytes(), &session), &session));
     }
 }
 
-fn read(bytes: &[u8], session: &Session) -> Result<(), Error> {
-    let (sources, file) = (&session.sources, session.sources.add("input", bytes));
-    let model: Box<dyn Model> = match NOTATION.as_str() {
-        "kripke" => Box::new(kripke::parse(&file)?),
-        "aiger" => Box::new(aiger::read(sources, &file.path, bytes)?),
-        "csp" => Box::new(csp::Script::load(sources, &file, &session.budget)?),
-        "b" => {
-            let (machine, dialect) = b::load(sources, &file, &session.budget)?;
-            Box::new(job::machine::MachineModel::new(machine, Box::new(dialect)))
-        }
-        "trace" => return Ok(read_trace(&file).map(drop)?),
-        "formula" => {
-            for syntax in [Syntax::Kripke, Syntax::ProB] {
-                let parse = |logic| formula::parse(sources, file.whole(), syntax, logic, &mut Anything);
-                parse(Logic::Ltl).iter().for_each(|parsed| drop(Nnf::violation_of(&parsed.formula)));
-                parse(Logic::Ctl).iter().for_each(|parsed| drop(parsed.formula.as_ltl(true)));
-            }
-            return Ok(());
-        }
-        other => panic!("LARIAT_FUZZ={other} names no parser"),
-    };
-    model.properties(session).map(drop)
+fn render(outcome: Result<(), Error>, session: &Session) {
+    match outcome {
+        Err(Error::Input(error)) => assert!(!render_diagnostic(Severity::Error, &error, &session.sources).is_empty()),
+        Err(Error::Internal(fault)) => panic!("{fault}"),
+        Ok(()) | Err(Error::Stopped(_)) => {}
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let session = Session::new(Request::default(), Budget::new(Some(Duration::from_secs(1)), 1, 1 << 30));
-    if let Err(Error::Input(error)) = read(bytes, &session) {
-        assert!(!render_diagnostic(Severity::Error, &error, &session.sources).is_empty());
-    }
+    let mentions = |word: &str| bytes.windows(word.len()).any(|window| window == word.as_bytes());
+    let outcome = match PARSER.as_str() {
+        extension @ ("kripke" | "csp") => model(extension, bytes, &session),
+        "b" => model("mch", bytes, &session),
+        "aiger" => model("aig", bytes, &session),
+        "eventb" => event_b("eventb", bytes, &session),
+        "rodin" => event_b(if mentions("poFile") { "bpo" } else { "bum" }, bytes, &session),
+        "trace" => read_trace(&session.sources.add("trace", bytes)).map(drop).map_err(Error::from),
+        "formula" => return formula(bytes, &session),
+        other => panic!("LARIAT_FUZZ={other} names no parser"),
+    };
+    render(outcome, &session);
 });

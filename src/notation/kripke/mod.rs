@@ -1,15 +1,16 @@
 //! Kripke structures: states, initial states, transitions, labels and LTL properties.
 
-use pest::Parser;
-use pest::error::{ErrorVariant, InputLocation};
-use pest::iterators::Pair;
+mod scanner;
+
+use scanner::Scanner;
 
 use crate::model::Kripke;
 use crate::support::{Diagnostic, SourceFile, Span, did_you_mean};
 
-#[derive(pest_derive::Parser)]
-#[grammar = "notation/kripke/kripke.pest"]
-struct Grammar;
+const BULLETS: [&str; 3] = ["•", "- ", "* "];
+const ARROWS: [&str; 2] = ["->", "→"];
+const HEADERS: [&str; 6] = ["System", "States", "Initial", "Transitions", "Labels", "Property"];
+const TWO_WORD_HEADERS: [&str; 4] = ["initial states", "initial state", "state labels", "system definition"];
 
 pub struct KripkeFile {
     pub structure: Kripke,
@@ -17,49 +18,82 @@ pub struct KripkeFile {
     pub properties: Vec<Span>,
 }
 
-type Name<'a> = (&'a str, Span);
-
 /// The lines of a file by kind, so that sections can come in any order.
 #[derive(Default)]
-struct Sections<'a> {
-    states: Option<Vec<Name<'a>>>,
-    initial: Option<Vec<Name<'a>>>,
-    transitions: Vec<(Name<'a>, Name<'a>)>,
-    labels: Vec<(Name<'a>, Vec<Name<'a>>)>,
+struct Sections {
+    states: Option<Vec<Span>>,
+    initial: Option<Vec<Span>>,
+    transitions: Vec<(Span, Span)>,
+    /// A state, and a proposition that is true there unless its list is empty.
+    labels: Vec<(Span, Option<Span>)>,
+    properties: Vec<Span>,
     in_labels: bool,
 }
 
 pub fn parse(file: &SourceFile) -> Result<KripkeFile, Diagnostic> {
-    let lines = Grammar::parse(Rule::file, &file.text).map_err(|error| syntax_error(file, &error))?;
-    let span_of = |pair: &Pair<Rule>| file.span(pair.as_span().start(), pair.as_span().end());
-    let mut sections = Sections::default();
-    let mut properties = Vec::new();
-    for line in lines {
-        let rule = line.as_rule();
-        let (mut names, mut list) = (Vec::new(), None);
-        for part in line.into_inner().flatten() {
-            match part.as_rule() {
-                Rule::formula => properties.push(span_of(&part)),
-                Rule::list => list = Some(Vec::new()),
-                Rule::bare | Rule::inner | Rule::two_words => {
-                    list.as_mut().unwrap_or(&mut names).push((part.as_str(), span_of(&part)));
-                }
-                _ => {}
-            }
-        }
-        if rule == Rule::entry {
-            sections.entry(names[0], list)?;
-        } else if let Some(&last) = names.last() {
-            sections.transitions.extend(names.windows(2).map(|pair| (pair[0], pair[1])));
-            sections.transitions.extend(list.into_iter().flatten().map(|target| (last, target)));
+    let (mut scanner, mut sections) = (Scanner::new(file), Sections::default());
+    while scanner.next_line() {
+        sections.line(&mut scanner, file)?;
+        if !scanner.at_line_end() {
+            return Err(scanner.expected("the end of the line"));
         }
     }
-    Ok(KripkeFile { structure: sections.resolve(file)?, properties })
+    sections.resolve(file)
 }
 
-impl<'a> Sections<'a> {
-    fn entry(&mut self, (name, span): Name<'a>, list: Option<Vec<Name<'a>>>) -> Result<(), Diagnostic> {
-        const HEADERS: [&str; 6] = ["System", "States", "Initial", "Transitions", "Labels", "Property"];
+/// A state may be called `property` too; then a list in brackets follows.
+fn property(scanner: &mut Scanner) -> Option<Span> {
+    scanner.sign(&["temporal logic"]);
+    scanner.sign(&["property"])?;
+    scanner.sign(&[":"])?;
+    scanner.sign(&["[", "{"]).is_none().then(|| scanner.formula())
+}
+
+/// The list after a colon. It may stand on a later line, unless that line is something else.
+fn entry_list(scanner: &mut Scanner) -> Result<Option<Vec<Span>>, Diagnostic> {
+    let mut ahead = *scanner;
+    ahead.next_line();
+    let list = match ahead.bracketed_list()? {
+        Some(list) => Some(list),
+        None => Some(ahead.bare_list()).filter(|list| !list.is_empty() && ahead.at_line_end()),
+    };
+    if list.is_some() {
+        *scanner = ahead;
+    } else if !scanner.at_line_end() {
+        return Err(ahead.expected("a list, with commas between its names"));
+    }
+    Ok(list)
+}
+
+impl Sections {
+    fn line(&mut self, scanner: &mut Scanner, file: &SourceFile) -> Result<(), Diagnostic> {
+        scanner.sign(&BULLETS);
+        if let Some(formula) = scanner.attempt(property) {
+            self.properties.push(formula);
+            return Ok(());
+        }
+        let name = scanner.sign(&TWO_WORD_HEADERS).or_else(|| scanner.name());
+        let name = name.ok_or_else(|| scanner.expected("a header, a transition or a label"))?;
+        if scanner.sign(&ARROWS).is_some() {
+            return self.transitions_from(name, scanner);
+        }
+        scanner.sign(&[":"]).ok_or_else(|| scanner.expected("`->` or `:`"))?;
+        self.entry(file.slice(name), name, entry_list(scanner)?)
+    }
+
+    /// Reads what follows the first arrow: a chain of states, and then a list.
+    fn transitions_from(&mut self, mut source: Span, scanner: &mut Scanner) -> Result<(), Diagnostic> {
+        while let Some(next) = scanner.attempt(|ahead| ahead.name().filter(|_| ahead.sign(&ARROWS).is_some())) {
+            self.transitions.push((source, next));
+            source = next;
+        }
+        let targets = scanner.bracketed_list()?.or_else(|| Some(scanner.bare_list()).filter(|list| !list.is_empty()));
+        let targets = targets.ok_or_else(|| scanner.expected("a name or a list"))?;
+        self.transitions.extend(targets.into_iter().map(|target| (source, target)));
+        Ok(())
+    }
+
+    fn entry(&mut self, name: &str, span: Span, list: Option<Vec<Span>>) -> Result<(), Diagnostic> {
         let header = name.to_lowercase();
         let listed = match header.as_str() {
             "states" => Some(&mut self.states),
@@ -75,7 +109,10 @@ impl<'a> Sections<'a> {
                 self.in_labels = header.ends_with("labels");
             }
             (_, "transitions" | "labels", Some(list)) if list.is_empty() => {}
-            (_, _, list) if self.in_labels => self.labels.push(((name, span), list.unwrap_or_default())),
+            (_, _, Some(list)) if self.in_labels && !list.is_empty() => {
+                self.labels.extend(list.into_iter().map(|proposition| (span, Some(proposition))));
+            }
+            _ if self.in_labels => self.labels.push((span, None)),
             (Some(_), ..) => return Err(Diagnostic::at(span, format!("`{name}:` is given twice"))),
             _ => {
                 let hint = did_you_mean(name, HEADERS);
@@ -85,12 +122,13 @@ impl<'a> Sections<'a> {
         Ok(())
     }
 
-    fn resolve(self, file: &SourceFile) -> Result<Kripke, Diagnostic> {
+    fn resolve(self, file: &SourceFile) -> Result<KripkeFile, Diagnostic> {
         let missing = |header: &str| Diagnostic::at(file.span(0, 0), format!("the file has no `{header}: [...]` line"));
-        let mut structure =
-            Kripke::with_states(self.states.ok_or_else(|| missing("States"))?.iter().map(|name| name.0));
+        let states = self.states.ok_or_else(|| missing("States"))?;
+        let mut structure = Kripke::with_states(states.into_iter().map(|state| file.slice(state)));
         let states = &structure.states;
-        let number = |(name, span): Name| {
+        let number = |span: Span| {
+            let name = file.slice(span);
             states.get_index_of(name).map(|index| index as u32).ok_or_else(|| {
                 let hint = did_you_mean(name, states.iter().map(String::as_str));
                 Diagnostic::at(span, format!("unknown state `{name}`{hint}"))
@@ -102,39 +140,16 @@ impl<'a> Sections<'a> {
         for (source, target) in self.transitions {
             structure.successors[number(source)? as usize].push(number(target)?);
         }
-        for (state, propositions) in self.labels {
+        for (state, proposition) in self.labels {
             let state = number(state)?;
-            for (proposition, _) in propositions {
-                structure.labels.entry(proposition.to_owned()).or_default().push(state);
+            if let Some(proposition) = proposition {
+                structure.labels.entry(file.slice(proposition).to_owned()).or_default().push(state);
             }
         }
         for list in structure.successors.iter_mut().chain([&mut structure.initial]) {
             list.sort_unstable();
             list.dedup();
         }
-        Ok(structure)
+        Ok(KripkeFile { structure, properties: self.properties })
     }
-}
-
-fn syntax_error(file: &SourceFile, error: &pest::error::Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let rules = if let ErrorVariant::ParsingError { positives, .. } = &error.variant { &positives[..] } else { &[] };
-    let expected = [
-        (Rule::close_square, "a name or `]`"),
-        (Rule::close_curly, "a name or `}`"),
-        (Rule::colon, "`->` or `:`"),
-        (Rule::list, "a name or a list"),
-        (Rule::property, "a header, a transition or a label"),
-        (Rule::transition, "a header, a transition or a label"),
-        (Rule::bare, "a name"),
-    ];
-    let expected = expected.iter().find(|(rule, _)| rules.contains(rule)).map_or("the end of the line", |pair| pair.1);
-    let word = file.text[at..].split(char::is_whitespace).next().unwrap_or_default();
-    let word = &word[..word.floor_char_boundary(40)];
-    let found = match word.chars().next() {
-        None => "the end of the line".to_owned(),
-        Some(char::REPLACEMENT_CHARACTER) => "a byte that is not UTF-8".to_owned(),
-        Some(_) => format!("`{word}`"),
-    };
-    Diagnostic::at(file.span(at, at + word.len()), format!("expected {expected}, found {found}"))
 }
