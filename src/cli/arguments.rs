@@ -97,15 +97,8 @@ pub enum Job {
     States {
         /// The model; - is standard input
         file: PathBuf,
-        /// Write the graph for Graphviz
-        #[arg(long, value_name = "OUT")]
-        dot: Option<PathBuf>,
-        /// Draw the graph
-        #[arg(long, value_name = "OUT")]
-        svg: Option<PathBuf>,
-        /// Draw at most this many states, those nearest to the start [default: 100 with --svg, else 10000]
-        #[arg(long, value_name = "N")]
-        draw: Option<usize>,
+        #[command(flatten)]
+        graphs: Graphs,
         #[command(flatten)]
         options: Options,
     },
@@ -142,6 +135,19 @@ pub enum Job {
         #[command(flatten)]
         options: Options,
     },
+}
+
+#[derive(Args, Clone)]
+pub struct Graphs {
+    /// Write the graph for Graphviz
+    #[arg(long, value_name = "OUT")]
+    pub dot: Option<PathBuf>,
+    /// Draw the graph
+    #[arg(long, value_name = "OUT")]
+    pub svg: Option<PathBuf>,
+    /// Draw at most this many states, those nearest to the start [default: 100 with --svg, else 10000]
+    #[arg(long, value_name = "N")]
+    pub draw: Option<usize>,
 }
 
 #[derive(Args)]

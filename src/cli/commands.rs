@@ -1,53 +1,23 @@
 //! Each command: from its arguments to a job, and from the job's results to output and an exit status.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::json;
-
-use super::arguments::{ExportTargets, Job, Options, Outputs};
+use super::arguments::{ExportTargets, Graphs, Job, Options, Outputs};
 use super::console::Console;
-use super::files::{Files, beside};
-use super::supervise::{catch_interrupt, supervise};
+use super::files::Files;
+use super::rendered::Rendered;
+use super::source::Source;
+use super::supervise::{interrupt_ends, render_in_time, supervise};
 use super::{Status, repl};
-use crate::job::disprove::{self, Input};
-use crate::job::{self, Error, Format, Model, Outcome, Request, Session, StateSpace, Verdict};
+use crate::job::{self, Error, Format, Outcome, Request, Session, StateSpace, disprove};
 use crate::report::{self, Report};
 use crate::support::{Diagnostic, Sources};
 
 const DRAWN_STATES: usize = 100;
 const LISTED_STATES: usize = 10_000;
-
-/// The input of a job, in a form that its thread can own.
-#[derive(Clone)]
-pub enum Source {
-    File(PathBuf, Format),
-    Sequent(String, Option<Format>),
-}
-
-impl Source {
-    fn of(file: PathBuf, options: &Options) -> Result<Source, Error> {
-        let format = options.format.map_or_else(|| Format::of(&file), Ok)?;
-        Ok(Source::File(file, format))
-    }
-
-    fn input(&self) -> Input<'_> {
-        match self {
-            Source::File(path, format) => Input::File(path, *format),
-            Source::Sequent(text, format) => Input::Typed(text, *format),
-        }
-    }
-
-    fn path(&self) -> &Path {
-        if let Source::File(path, _) = self { path } else { Path::new("--sequent") }
-    }
-
-    /// The process ends after one job, so the model is never freed: that could take long.
-    pub fn load(&self, session: &Session) -> Result<&'static dyn Model, Error> {
-        let Source::File(path, format) = self else { return Err(Diagnostic::new("a sequent is no model").into()) };
-        Ok(Box::leak(job::load(path, *format, session)?))
-    }
-}
+/// How many states are drawn when there is no time left for more.
+const HURRIED_STATES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Task {
@@ -64,7 +34,7 @@ struct Run<'a> {
 
 pub fn run(job: Box<Job>, sources: &Sources, console: &Console) -> Result<Status, Error> {
     let start = |source: Source, options| Run {
-        files: Files { inputs: vec![source.path().to_owned()], sources, console },
+        files: Files { input: source.path().to_owned(), sources, console },
         source,
         options,
     };
@@ -80,9 +50,9 @@ pub fn run(job: Box<Job>, sources: &Sources, console: &Console) -> Result<Status
                 Some(file) => on(file, options)?,
                 None => start(Source::Sequent(sequent.unwrap_or_default(), options.format), options),
             };
-            run.decide(Task::Disprove, request, outputs)
+            run.decide(Task::Disprove, request, Outputs { strict: true, ..outputs })
         }
-        Job::States { file, dot, svg, draw, options } => on(file, options)?.states(dot, svg, draw),
+        Job::States { file, graphs, options } => on(file, options)?.states(graphs),
         Job::Export { file, targets, options } => on(file, options)?.export(targets),
         Job::Replay { file, trace, options } => on(file, options)?.replay(&trace),
         Job::Repl { file, options } => repl::run(Source::of(file, &options)?, options, sources, console),
@@ -93,7 +63,7 @@ impl Run<'_> {
     fn session(&self, request: Request) -> Arc<Session> {
         let mut session = Session::new(request, self.options.budget());
         session.sources = self.files.sources.clone();
-        catch_interrupt(&session);
+        interrupt_ends(Some(&session.budget));
         Arc::new(session.with_listener(self.files.console.listener(self.files.sources)))
     }
 
@@ -106,8 +76,24 @@ impl Run<'_> {
         supervise(session, Some(self.files.console), move |session| job(&source, session))
     }
 
-    fn print(&self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) -> Result<(), Error> {
-        self.files.console.print(&if self.options.json { report::json_line(&json()) } else { text() })
+    /// Prints and writes what `render` makes of the results. If the budget ends first, it is called again, without
+    /// the large traces and with `false`, which tells it to leave out whatever else is large.
+    fn finish(
+        &self,
+        session: &Arc<Session>,
+        render: impl Fn(&Source, &Session, &Options, bool) -> Rendered + Send + Sync + 'static,
+    ) -> Result<Status, Error> {
+        let (source, options, render) = (self.source.clone(), self.options.clone(), Arc::new(render));
+        let in_full = render.clone();
+        let rendered = match render_in_time(session, move |session| in_full(&source, session, &options, true)) {
+            Err(Error::Stopped(_)) => {
+                // Freeing them would take about as long as writing them.
+                std::mem::forget(session.take_large_traces());
+                render(&self.source, session, &self.options, false)
+            }
+            other => other?,
+        };
+        rendered.deliver(&self.files)
     }
 
     fn list(&self, task: Task, session: &Arc<Session>) -> Result<Status, Error> {
@@ -117,11 +103,7 @@ impl Run<'_> {
             Task::Disprove => disprove::list(source.input(), session),
         })?;
         names.retain(|name| session.request.selects(name));
-        self.print(
-            || json!({ "properties": names }),
-            || names.iter().map(|name| report::printable(name) + "\n").collect(),
-        )?;
-        Ok(Status::Passed)
+        Rendered::names(&names, &self.options).deliver(&self.files)
     }
 
     fn decide(&self, task: Task, request: Request, outputs: Outputs) -> Result<Status, Error> {
@@ -133,10 +115,7 @@ impl Run<'_> {
         if witness.is_some() && !matches!(self.source, Source::File(_, Format::Aiger)) {
             return Err(Diagnostic::new("--witness needs an AIGER file; --itf saves the traces of any model").into());
         }
-        [&html, &junit, &itf, &prob2trace, &witness]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| self.files.check(path))?;
+        self.files.check_all([&html, &junit, &itf, &prob2trace, &witness])?;
 
         let draw = html.is_some();
         let ended = self.supervise(&session, move |source, session| {
@@ -155,66 +134,36 @@ impl Run<'_> {
             }
             Err(error) => return Err(error),
         };
-        let report = Report::new(self.source.path(), &session);
-        let answer_first = matches!(self.source, Source::File(_, Format::Kripke));
-        self.print(|| report.json(), || if self.options.quiet { report.quiet() } else { report.text(answer_first) })?;
-        self.save(&report, graph.as_ref(), &outputs)?;
+        let status = self.finish(&session, move |source, session, options, in_full| {
+            Rendered::verdicts(source, session, graph.as_ref().filter(|_| in_full), options, &outputs)
+        })?;
         for (path, content) in session.take_attachments() {
             self.files.write_with_folder(&path, &content)?;
         }
-        Ok(status(&report.outcomes, outputs.strict || task == Task::Disprove))
+        Ok(status)
     }
 
-    fn save(&self, report: &Report, graph: Option<&StateSpace>, outputs: &Outputs) -> Result<(), Error> {
-        let write = |path: &Option<PathBuf>, content: &dyn Fn() -> String| {
-            path.as_ref().map_or(Ok(()), |path| self.files.write(path, content()))
-        };
-        write(&outputs.html, &|| report.html(graph))?;
-        write(&outputs.junit, &|| report.junit())?;
-        write(&outputs.witness, &|| report.aiger_witnesses())?;
-        for (path, render) in [(&outputs.itf, report::itf as fn(&_) -> _), (&outputs.prob2trace, report::prob2trace)] {
-            let Some(path) = path else { continue };
-            let traces = report.saved_traces();
-            if traces.is_empty() {
-                let warning = Diagnostic::new(format!("there is no trace, so {} was not written", path.display()));
-                self.files.console.warn(&warning, self.files.sources);
-            }
-            for (index, trace) in traces.iter().enumerate() {
-                let path = if index == 0 {
-                    path.clone()
-                } else {
-                    beside(path, &format!("{}-{}", index + 1, trace.property()))
-                };
-                self.files.write(&path, render(trace))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn states(&self, dot: Option<PathBuf>, svg: Option<PathBuf>, draw: Option<usize>) -> Result<Status, Error> {
-        [&dot, &svg].into_iter().flatten().try_for_each(|path| self.files.check(path))?;
-        let session = self.session(self.options.request());
-        let drawn = match (&dot, &svg) {
+    fn states(&self, graphs: Graphs) -> Result<Status, Error> {
+        self.files.check_all([&graphs.dot, &graphs.svg])?;
+        let drawn = match (&graphs.dot, &graphs.svg) {
             (None, None) => 0,
-            _ => draw.unwrap_or(if svg.is_some() { DRAWN_STATES } else { LISTED_STATES }),
+            (_, svg) => graphs.draw.unwrap_or(if svg.is_some() { DRAWN_STATES } else { LISTED_STATES }),
         };
-        let space =
+        let session = self.session(Request { components: true, ..self.options.request() });
+        let mut space =
             match self.supervise(&session, move |source, session| job::states(source.load(session)?, drawn, session)) {
                 Err(Error::Stopped(stop)) => StateSpace { reason: stop.to_string(), ..StateSpace::default() },
                 other => other?,
             };
-        self.print(|| report::states_json(&space, &session.notes()), || report::states_text(&space, &session.notes()))?;
-        if let Some(path) = dot {
-            self.files.write(&path, report::dot(&space))?;
-        }
-        if let Some(path) = svg {
-            self.files.write(&path, report::svg(&space))?;
-        }
-        Ok(if space.complete { Status::Passed } else { Status::Undecided })
+        space.notes.extend(report::what_to_try(&space.reason, &session.request).filter(|_| !space.complete));
+        self.finish(&session, move |_, _, options, in_full| match in_full {
+            true => Rendered::states(&space, options, &graphs),
+            false => Rendered::states(&space.with_first(HURRIED_STATES), options, &graphs),
+        })
     }
 
     fn export(&self, ExportTargets { aiger, dimacs, b }: ExportTargets) -> Result<Status, Error> {
-        [&aiger, &dimacs, &b].into_iter().flatten().try_for_each(|path| self.files.check(path))?;
+        self.files.check_all([&aiger, &dimacs, &b])?;
         let session = self.session(self.options.request());
         self.supervise(&session, move |source, session| {
             if let Some(path) = b {
@@ -246,28 +195,16 @@ impl Run<'_> {
 
     fn replay(&self, trace: &Path) -> Result<Status, Error> {
         let saved = report::read_trace(&*self.files.sources.load(trace)?)?;
-        let session = self.session(saved.setting.applied_to(self.options.request()));
+        let components = saved.trace.states.iter().any(|state| !state.values.is_empty());
+        let session = self.session(Request { components, ..saved.setting.applied_to(self.options.request()) });
         let replayed =
             self.supervise(&session, move |source, session| job::replay(source.load(session)?, &saved.trace, session));
         match replayed {
             Err(Error::Stopped(stop)) => session.publish(Outcome::unknown("replay", stop)),
             other => other?,
         }
-        let report = Report::new(self.source.path(), &session);
-        self.print(|| report.json(), || if self.options.quiet { report.quiet() } else { report.text(false) })?;
-        Ok(status(&report.outcomes, false))
-    }
-}
-
-fn status(outcomes: &[Outcome], strict: bool) -> Status {
-    let passes = |outcome: &Outcome| {
-        !outcome.vacuous && (outcome.verdict == Verdict::Proved || outcome.verdict == Verdict::HoldsInScope && !strict)
-    };
-    if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
-        Status::Refuted
-    } else if outcomes.iter().all(passes) {
-        Status::Passed
-    } else {
-        Status::Undecided
+        self.finish(&session, |source, session, options, _| {
+            Rendered::results(&Report::new(source.path(), session), options, false, false)
+        })
     }
 }

@@ -1,26 +1,39 @@
 //! Output files: each is written whole or not at all, and never over an input.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::console::Console;
 use crate::job::Error;
 use crate::support::{Diagnostic, Sources};
 
 pub struct Files<'a> {
-    /// The files named on the command line. Those that they include are among the sources.
-    pub inputs: Vec<PathBuf>,
+    /// The file named on the command line. Those that it includes are among the sources.
+    pub input: PathBuf,
     pub sources: &'a Sources,
     pub console: &'a Console,
 }
 
 impl Files<'_> {
-    /// Refuses a path that cannot be written, so that a long run does not end in that.
-    pub fn check(&self, path: &Path) -> Result<(), Error> {
-        let refuse = |why: &str| Err(Diagnostic::new(format!("cannot write {}: {why}", path.display())).into());
+    /// Refuses paths that cannot be written, so that a long run does not end in that.
+    pub fn check_all<const N: usize>(&self, paths: [&Option<PathBuf>; N]) -> Result<(), Error> {
+        let paths = paths.into_iter().flatten().filter(|path| *path != Path::new("-"));
+        match paths.clone().duplicates().find(|path| !is_stream(path)) {
+            Some(path) => Err(unwritable(path, "it is named for two outputs")),
+            None => paths.into_iter().try_for_each(|path| self.check(path)),
+        }
+    }
+
+    fn check(&self, path: &Path) -> Result<(), Error> {
+        let refuse = |why: &str| Err(unwritable(path, why));
         let sources = self.sources.all();
-        let mut inputs = self.inputs.iter().chain(sources.iter().map(|file| &file.path));
+        let given = if self.input == Path::new("-") { Path::new("/dev/stdin") } else { &self.input };
+        let mut inputs = sources.iter().map(|file| file.path.as_path()).chain([given]);
         match path.canonicalize() {
+            _ if is_stream(path) => Ok(()),
             Ok(target) if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) => {
                 refuse("it is an input")
             }
@@ -36,34 +49,37 @@ impl Files<'_> {
             return self.console.print_bytes(content.as_ref());
         }
         self.check(path)?;
-        replace(path, content.as_ref()).map_err(|error| unwritable(path, &error))
+        replace(path, content.as_ref()).map_err(|error| unwritable(path, error))
     }
 
     /// Writes a file into a folder that may not exist yet.
     pub fn write_with_folder(&self, path: &Path, content: &[u8]) -> Result<(), Error> {
-        std::fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, &error))?;
+        std::fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, error))?;
         self.write(path, content)
     }
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Diagnostic::new(format!("cannot write {}: {error}", path.display())).into()
+fn unwritable(path: &Path, why: impl Display) -> Error {
+    Diagnostic::new(format!("cannot write {}: {why}", path.display())).into()
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A device or a pipe, which must be written to and not replaced.
+fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
+}
+
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A device or a pipe must be written to, not replaced.
+    if is_stream(path) {
         return std::fs::write(path, content);
     }
     let target = path.canonicalize().unwrap_or(path.to_owned());
     // Made like any other file, so that it gets the usual permissions and not a temporary file's.
     let mut file = tempfile::Builder::new().make_in(folder_of(&target), |path| std::fs::File::create_new(path))?;
-    if let Some(existing) = existing {
+    if let Ok(existing) = path.metadata() {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.as_file_mut().write_all(content)?;

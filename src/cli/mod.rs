@@ -4,7 +4,9 @@ mod arguments;
 mod commands;
 mod console;
 mod files;
+mod rendered;
 mod repl;
+mod source;
 mod supervise;
 
 use std::process::ExitCode;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::Status;
 use super::arguments::Options;
-use super::commands::Source;
 use super::console::Console;
-use super::supervise::supervise;
+use super::source::Source;
+use super::supervise::{interrupt_ends, supervise};
 use crate::job::{Animator, Error, Model, Request, Session, Trace};
 use crate::report::{self, Report, printable};
 use crate::support::{Diagnostic, Sources, did_you_mean};
@@ -29,7 +29,8 @@ const COMMANDS: [(&str, &str, &str); 11] = [
 
 pub fn run(source: Source, options: Options, sources: &Sources, console: &Console) -> Result<Status, Error> {
     // The time limit is for each command, not for the time spent typing.
-    let mut session = Session::new(options.request(), options.budget().without_deadline());
+    let request = Request { components: true, ..options.request() };
+    let mut session = Session::new(request, options.budget().without_deadline());
     session.sources = sources.clone();
     let session = std::sync::Arc::new(session.with_listener(console.listener(sources)));
     let shared = console.clone();
@@ -57,7 +58,7 @@ impl Prompt<'_> {
         if interactive {
             self.console.print("Type help for the commands.\n")?;
         }
-        self.obey("start")?;
+        self.obey("reset")?;
         loop {
             if interactive {
                 self.console.print("> ")?;
@@ -76,7 +77,10 @@ impl Prompt<'_> {
     /// Only an internal error, or one of output, ends the conversation.
     fn obey(&mut self, line: &str) -> Result<(), Error> {
         let session = self.session.fork(self.session.request.clone(), self.options.budget());
-        match self.answer(line, &session) {
+        interrupt_ends(Some(&session.budget));
+        let answer = self.answer(line, &session);
+        interrupt_ends(None);
+        match answer {
             Ok(text) => self.console.print(&text),
             Err(error @ Error::Internal(_)) => Err(error),
             Err(error) => {
@@ -103,7 +107,7 @@ impl Prompt<'_> {
             "eval" => return Ok(printable(&subject.evaluate(rest, state, session)?) + "\n"),
             "solve" => return Ok(printable(&subject.satisfy(rest, state, session)?) + "\n"),
             "check" => return self.check(rest, session),
-            "start" | "reset" => self.animator.restart(session)?,
+            "reset" => self.animator.restart(session)?,
             "undo" if rest.is_empty() => self.animator.undo(1),
             "undo" => self.animator.undo(rest.parse().map_err(|_| Diagnostic::new("expected a number of steps"))?),
             "step" => self.step(rest, session)?,
@@ -135,7 +139,8 @@ impl Prompt<'_> {
 
     fn check(&mut self, name: &str, session: &Session) -> Result<String, Error> {
         let only = if name.is_empty() { session.request.only.clone() } else { vec![name.to_owned()] };
-        let request = Request { only, set_sizes: self.animator.set_sizes(session), ..session.request.clone() };
+        let set_sizes = self.animator.set_sizes(session);
+        let request = Request { only, set_sizes, components: false, ..session.request.clone() };
         let check = session.fork(request, session.budget.clone());
         self.model.check(&check)?;
         let mut report = Report::new("".as_ref(), &check);

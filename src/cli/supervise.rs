@@ -1,19 +1,28 @@
 //! Runs a job on its own thread, and keeps the promises about time, memory and Ctrl-C whatever that thread does.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::console::Console;
 use crate::job::{Error, Session};
-use crate::support::Stop;
+use crate::support::{Budget, Stop};
 
 const POLL: Duration = Duration::from_millis(20);
 /// How long a job may take to wind down once its budget has ended.
 const GRACE: Duration = Duration::from_millis(400);
+/// How long rendering its results may take after that.
+const RENDERING_GRACE: Duration = Duration::from_millis(200);
+/// Some programs pass one Ctrl-C on twice, so a second one waits this long for the report.
+const SECOND_INTERRUPT: Duration = Duration::from_secs(1);
+/// What shells report for a program that SIGINT ended.
+const INTERRUPTED: i32 = 130;
 const STACK_BYTES: usize = 256 << 20;
 
 static PANIC: OnceLock<String> = OnceLock::new();
+static INTERRUPTIBLE: Mutex<Option<Budget>> = Mutex::new(None);
 
 /// Makes a panic on any thread an internal error of the run.
 pub fn record_panics() {
@@ -25,10 +34,28 @@ pub fn record_panics() {
     }));
 }
 
-/// The job's result, with progress on `console` meanwhile. A job that does not stop in time is left behind, and what it has published stands.
+/// The job's result, with progress on `console` meanwhile. A job that does not stop in time is left behind, and what
+/// it has published stands.
 pub fn supervise<T: Send + 'static>(
     session: &Arc<Session>,
     console: Option<&Console>,
+    job: impl FnOnce(&Session) -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    watch(session, console, GRACE, job)
+}
+
+/// What `render` makes of the session's results, or why there was no time for it.
+pub fn render_in_time<T: Send + 'static>(
+    session: &Arc<Session>,
+    render: impl FnOnce(&Session) -> T + Send + 'static,
+) -> Result<T, Error> {
+    watch(session, None, RENDERING_GRACE, |session| Ok(render(session)))
+}
+
+fn watch<T: Send + 'static>(
+    session: &Arc<Session>,
+    console: Option<&Console>,
+    grace: Duration,
     job: impl FnOnce(&Session) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let (sender, receiver) = mpsc::channel();
@@ -46,14 +73,14 @@ pub fn supervise<T: Send + 'static>(
             Err(RecvTimeoutError::Disconnected) => break Err(Error::Internal(String::new())),
             Err(RecvTimeoutError::Timeout) => {}
         }
-        if budget.memory_is_exhausted() {
+        if !budget.is_over() && budget.memory_is_exhausted() {
             budget.stop(Stop::Memory);
         }
         if PANIC.get().is_some() {
             budget.cancel();
         }
         if let Some(stop) = budget.stopped() {
-            let grace = if stop == Stop::Memory { GRACE / 4 } else { GRACE };
+            let grace = if stop == Stop::Memory { grace / 4 } else { grace };
             if stopped_at.get_or_insert_with(Instant::now).elapsed() > grace {
                 break Err(stop.into());
             }
@@ -66,9 +93,15 @@ pub fn supervise<T: Send + 'static>(
     PANIC.get().map_or(result, |panic| Err(Error::Internal(panic.clone())))
 }
 
-/// Makes Ctrl-C end the session's budget, so that what is known so far is reported.
-pub fn catch_interrupt(session: &Session) {
-    let budget = session.budget.clone();
+/// Makes the next Ctrl-C end this budget, so that what is known so far is reported. With none, it ends the program.
+pub fn interrupt_ends(budget: Option<&Budget>) {
+    static HANDLER: Once = Once::new();
+    *INTERRUPTIBLE.lock() = budget.cloned();
+    let interrupt = || {
+        let Some(budget) = INTERRUPTIBLE.lock().take() else { std::process::exit(INTERRUPTED) };
+        budget.stop(Stop::Interrupted);
+        std::thread::sleep(SECOND_INTERRUPT);
+    };
     // Without the handler Ctrl-C still ends the program, only with less to say.
-    drop(ctrlc::set_handler(move || budget.stop(Stop::Interrupted)));
+    HANDLER.call_once(|| drop(ctrlc::set_handler(interrupt)));
 }

@@ -36,6 +36,11 @@ impl Binding {
         Binding { name: name.into(), text: dialect.print_value(value, ty), structure }
     }
 
+    /// A CSP-M component is named after the process that it starts as, so there its value says nothing.
+    pub fn is_self_evident(&self) -> bool {
+        self.name == self.text
+    }
+
     /// The value in the Informal Trace Format.
     pub fn itf(&self) -> Json {
         match &self.structure {

@@ -42,6 +42,17 @@ struct Knowledge {
     ctl: Option<CtlAnswer>,
     reasons: Vec<(&'static str, String)>,
     shorten_until: Option<Instant>,
+    /// What the last answer that was passed on rested on. Describing a large trace again would take long.
+    told: Option<Grounds>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Grounds {
+    steps: Option<usize>,
+    at_least: usize,
+    proved: bool,
+    labelled: bool,
+    inhabited: Option<bool>,
 }
 
 /// Where engines post what they find.
@@ -257,8 +268,13 @@ impl<'a> Board<'a> {
         let settled = match answer.conclusion {
             Conclusion::Open { .. } => false,
             _ => {
-                (self.on_answer)(question, &answer);
-                known.best.as_ref().is_none_or(|(_, path, _)| path.steps.len() == known.at_least)
+                let (steps, at_least) = (known.best.as_ref().map(|(_, path, _)| path.steps.len()), known.at_least);
+                let (proved, labelled) = (known.proof.is_some(), known.ctl.is_some());
+                let grounds = Grounds { steps, at_least, proved, labelled, inhabited: self.inhabited.get().copied() };
+                if known.told.replace(grounds) != Some(grounds) {
+                    (self.on_answer)(question, &answer);
+                }
+                steps.is_none_or(|steps| steps == at_least)
             }
         };
         if known.proof.is_some() {

@@ -3,12 +3,14 @@
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::states::{describe_state, describe_step};
 use super::{Binding, Culprit, Error, Model, Outcome, Session, StepLabel, Structure, Subject, Trace, Verdict};
 use crate::eval::{Gap, Path, Step, Walker};
 use crate::support::did_you_mean;
+use crate::temporal::Atom;
 
 /// How many states may match one position of a trace that leaves values out.
 const MOST_CANDIDATES: usize = 1000;
@@ -46,7 +48,9 @@ pub fn replay(model: &dyn Model, trace: &Trace, session: &Session) -> Result<(),
                 .notes
                 .extend((!violated.is_empty()).then(|| format!("The last state violates: {}.", violated.join(", "))));
             outcome.steps = Some(path.steps.len());
-            outcome.trace = Some(subject.describe(&path));
+            let mut walker = subject.space().walker(&session.budget);
+            walker.enter(last);
+            outcome.trace = Some(Trace { dead_end: walker.is_dead_end() == Ok(true), ..subject.describe(&path) });
         }
         session.publish(outcome);
         Ok(())
@@ -56,7 +60,7 @@ pub fn replay(model: &dyn Model, trace: &Trace, session: &Session) -> Result<(),
 /// The names of the marks that hold in a state.
 pub(super) fn violated(
     subject: &dyn Subject,
-    marks: &[(String, crate::temporal::Atom)],
+    marks: &[(String, Atom)],
     state: &[u8],
     session: &Session,
 ) -> Vec<String> {
@@ -115,6 +119,8 @@ struct Search {
     enabled: Vec<String>,
     /// The differences of the nearest miss.
     nearest: Option<Vec<String>>,
+    /// Why the alternatives could not all be listed.
+    gap: Option<String>,
 }
 
 impl Search {
@@ -123,6 +129,7 @@ impl Search {
         match &self.nearest {
             Some(differences) if name.is_empty() => differences.join("; "),
             Some(differences) => format!("with {name}, {}", differences.join("; ")),
+            None if let Some(gap) = self.gap.as_ref().filter(|_| self.enabled.is_empty()) => gap.clone(),
             None if step.is_none() => "it has no initial state".into(),
             None if self.enabled.is_empty() => "nothing is enabled".into(),
             None => {
@@ -148,8 +155,11 @@ impl Follower<'_> {
         before: &[Way],
         search: &mut Search,
     ) -> Result<(), Error> {
-        if let Some(way) = self.confirm_rebuilt(walker, position, before) {
-            search.ways.push(way);
+        let rebuilt = self.rebuilt_way(walker, position, before);
+        if let Ok(Some((source, step, state))) = &rebuilt {
+            self.consider(position, before.get(*source).map(|way| &way.2[..]), (*source, step, state), search);
+        }
+        if !search.ways.is_empty() {
             return Ok(());
         }
         for source in 0..before.len().max(1) {
@@ -168,23 +178,42 @@ impl Follower<'_> {
             };
             match listed {
                 Err(Gap::Stopped(stop)) => return Err(stop.into()),
-                listed => search.exhaustive &= listed.is_ok(),
+                Err(_) if rebuilt == Ok(None) && self.is_only_candidate(position) => {
+                    let what = if position == 0 { "an initial state" } else { "a successor of the one before" };
+                    search.gap = Some(format!("the recorded state is not {what}"));
+                }
+                Err(Gap::Undecided(why)) => (search.exhaustive, search.gap) = (false, Some(why)),
+                Ok(()) => {}
             }
         }
         Ok(())
     }
 
-    fn confirm_rebuilt(&self, walker: &mut dyn Walker, position: usize, before: &[Way]) -> Option<Way> {
-        let state = self.rebuilt.states.get(position)?;
-        let Some(step) = position.checked_sub(1).and_then(|index| self.rebuilt.steps.get(index)) else {
-            let initial = position == 0 && walker.confirms_initial(state, &[]) == Ok(true);
-            return initial.then(|| (0, Step::default(), state.clone()));
+    /// The step and state that the trace's texts spell, if the model has them.
+    fn rebuilt_way(&self, walker: &mut dyn Walker, position: usize, before: &[Way]) -> Result<Option<Way>, Gap> {
+        let unreadable = || Gap::Undecided("the recorded state cannot be read".into());
+        let state = self.rebuilt.states.get(position).ok_or_else(unreadable)?;
+        let Some(earlier) = position.checked_sub(1) else {
+            return Ok(walker.confirms_initial(state, &[])?.then(|| (0, Step::default(), state.clone())));
         };
-        let source = before.iter().position(|(_, _, source)| {
-            walker.enter(source);
-            walker.confirms(step, state) == Ok(true)
-        })?;
-        Some((source, step.clone(), state.clone()))
+        let step = self.rebuilt.steps.get(earlier).ok_or_else(unreadable)?;
+        for (source, (_, _, from)) in before.iter().enumerate() {
+            walker.enter(from);
+            if walker.confirms(step, state)? {
+                return Ok(Some((source, step.clone(), state.clone())));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether nothing but the rebuilt state can match: it has just the recorded values, and steps, having no names,
+    /// hide no choices.
+    fn is_only_candidate(&self, position: usize) -> bool {
+        let (state, recorded) = (&self.rebuilt.states[position], &self.trace.states[position].values);
+        let actual = describe_state(self.subject, state);
+        self.trace.states.get(1).and_then(|second| second.step.as_ref()).is_some_and(|step| step.name.is_empty())
+            && actual.len() == recorded.len()
+            && self.differences(recorded.iter(), &actual, state).is_empty()
     }
 
     fn consider(
@@ -226,12 +255,13 @@ impl Follower<'_> {
         actual: &[Binding],
         state: &[u8],
     ) -> Vec<String> {
+        let by_name: FxHashMap<&str, &Binding> = actual.iter().map(|value| (value.name.as_str(), value)).collect();
         let differences = recorded.filter_map(|wanted| {
-            let shown = if wanted.text.is_empty() { wanted.itf().to_string() } else { wanted.text.clone() };
-            match actual.iter().find(|binding| binding.name == wanted.name) {
+            let shown = || if wanted.text.is_empty() { wanted.itf().to_string() } else { wanted.text.clone() };
+            match by_name.get(wanted.name.as_str()) {
                 None => Some(format!("the model has no {}", wanted.name)),
                 Some(found) if self.same(wanted, found, state) => None,
-                Some(found) => Some(format!("{} is {}, not {shown}", wanted.name, found.text)),
+                Some(found) => Some(format!("{} is {}, not {}", wanted.name, found.text, shown())),
             }
         });
         differences.collect()

@@ -88,6 +88,16 @@ impl Outcome {
         Outcome { name: name.into(), verdict, ..Outcome::default() }
     }
 
+    /// The CSP-M process that its traces are runs of.
+    pub fn process(&self) -> Option<&str> {
+        self.details.get("process")?.as_str()
+    }
+
+    /// It holds, at least in scope, and not vacuously.
+    pub fn passes(&self) -> bool {
+        matches!(self.verdict, Verdict::Proved | Verdict::HoldsInScope) && !self.vacuous
+    }
+
     pub fn unknown(name: impl Into<String>, reason: impl ToString) -> Outcome {
         Outcome { reason: reason.to_string(), ..Outcome::new(name, Verdict::Unknown) }
     }

@@ -56,7 +56,7 @@ pub struct Request {
     pub undischarged: bool,
     /// Part K of N, with K counted from 1.
     pub shard: Option<(usize, usize)>,
-    /// Show each component's part in a CSP-M trace.
+    /// Show each component's part in a CSP-M trace, and its state in a graph.
     pub components: bool,
     /// How many distinct counterexamples to give per property; 0 means 1.
     pub traces: usize,

@@ -7,7 +7,7 @@ use std::time::Instant;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use super::{Outcome, Request, Verdict};
+use super::{Outcome, Request, Trace, Verdict};
 use crate::notation::formula::Logic;
 use crate::support::{Budget, Diagnostic, Sources, Span, Stop, did_you_mean};
 
@@ -153,6 +153,25 @@ impl Session {
 
     pub fn outcomes(&self) -> Vec<Outcome> {
         self.outcomes.lock().values().cloned().collect()
+    }
+
+    /// What `pick` finds in the first result in which it finds anything.
+    pub fn find<T>(&self, pick: impl FnMut(&Outcome) -> Option<T>) -> Option<T> {
+        self.outcomes.lock().values().find_map(pick)
+    }
+
+    /// Takes the large traces out of the results, and says so in their notes.
+    pub fn take_large_traces(&self) -> Vec<Trace> {
+        let mut taken = Vec::new();
+        for outcome in self.outcomes.lock().values_mut() {
+            let before = taken.len();
+            taken.extend(outcome.trace.take_if(|trace| trace.is_large()));
+            taken.extend(outcome.more_traces.extract_if(.., |(_, trace)| trace.is_large()).map(|(_, trace)| trace));
+            if let Some(stop) = self.budget.stopped().filter(|_| taken.len() > before) {
+                outcome.notes.push(format!("A large trace is left out: {stop} before it could be written."));
+            }
+        }
+        taken
     }
 
     pub fn notes(&self) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Binding, Error, Model, Session, StepLabel, Subject};
+use super::{Binding, Error, Model, Outcome, Request, Session, StepLabel, Subject};
 use crate::engine::explicit::{Census, Extent, census};
 use crate::eval::{Path, Step};
 
@@ -37,9 +37,23 @@ pub struct StateSpace {
     /// Why it is not complete.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,
+    /// Sentences for people, such as the sizes of the deferred sets.
+    pub notes: Vec<String>,
     /// The states nearest to the initial ones.
     #[serde(skip)]
     pub graph: Vec<GraphState>,
+}
+
+impl StateSpace {
+    /// The same figures, with only the first states in the graph.
+    pub fn with_first(&self, count: usize) -> StateSpace {
+        let mut graph: Vec<GraphState> = self.graph.iter().take(count).cloned().collect();
+        for state in &mut graph {
+            state.continues |= state.transitions.extract_if(.., |(_, target)| *target >= count).count() > 0;
+        }
+        let (never_fired, reason, notes) = (self.never_fired.clone(), self.reason.clone(), self.notes.clone());
+        StateSpace { graph, never_fired, reason, notes, ..*self }
+    }
 }
 
 /// Counts the model's states, and describes up to `drawn` of them.
@@ -47,10 +61,18 @@ pub fn states(model: &dyn Model, drawn: usize, session: &Session) -> Result<Stat
     survey(model, drawn, Extent::Whole, session)
 }
 
-/// The first few states, if they can be had quickly, to go with a report.
+/// The first few states, if they can be had quickly, to go with a report. Of several processes, it takes one that a
+/// result has a trace of.
 pub fn sketch(model: &dyn Model, session: &Session) -> Option<StateSpace> {
-    let session = session.fork(session.request.clone(), session.budget.limited(SKETCH_TIME));
+    let process = session.request.process.clone().or_else(|| session.find(traced_process));
+    let request = Request { components: true, process: process.clone(), ..session.request.clone() };
+    let session = session.fork(request, session.budget.limited(SKETCH_TIME));
+    process.iter().for_each(|process| session.note(format!("The process is {process}.")));
     survey(model, SKETCH_STATES, Extent::Listed, &session).ok()
+}
+
+fn traced_process(outcome: &Outcome) -> Option<String> {
+    outcome.trace.as_ref().and(outcome.process()).map(str::to_owned)
 }
 
 fn survey(model: &dyn Model, drawn: usize, extent: Extent, session: &Session) -> Result<StateSpace, Error> {
@@ -80,11 +102,12 @@ fn survey(model: &dyn Model, drawn: usize, extent: Extent, session: &Session) ->
             depth,
             never_fired: never_fired.map(|action| space.action_name(action)).collect(),
             reason: gap.map(|gap| gap.to_string()).unwrap_or_default(),
+            notes: Vec::new(),
             graph: graph.collect(),
         };
         Ok(())
     })?;
-    Ok(result)
+    Ok(StateSpace { notes: session.notes(), ..result })
 }
 
 /// The constants and variables of a state.

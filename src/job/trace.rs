@@ -45,7 +45,15 @@ pub struct Trace {
     pub dead_end: bool,
 }
 
+/// A trace whose values have more bytes than this is too much to read, and takes noticeable time to write.
+const LARGE: usize = 1 << 20;
+
 impl Trace {
+    pub fn is_large(&self) -> bool {
+        let values = self.states.iter().flat_map(|state| &state.values).chain(&self.constants);
+        values.map(|value| value.text.len()).sum::<usize>() > LARGE
+    }
+
     pub fn set_sizes(&self) -> BTreeMap<String, u32> {
         self.sets
             .iter()

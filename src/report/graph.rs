@@ -2,22 +2,15 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use super::text::note_text;
-use super::{bindings_text, counted, printable, step_text};
+use super::{bindings_text, counted, printable, shortened, step_text};
 use crate::job::{GraphState, StateSpace};
 
 const LONGEST_LINE: usize = 48;
-const MOST_LINES: usize = 12;
+pub(super) const MOST_LINES: usize = 12;
 
-pub fn states_json(space: &StateSpace, notes: &[String]) -> Value {
-    let mut value = json!(space);
-    value["notes"] = json!(notes);
-    value
-}
-
-pub fn states_text(space: &StateSpace, notes: &[String]) -> String {
+pub fn states_text(space: &StateSpace) -> String {
     let size = format!("{}, {}", counted(space.states, "state"), counted(space.transitions, "transition"));
     let mut text = if space.complete {
         format!("{size}, {}, depth {}\n", counted(space.deadlocks, "deadlock"), space.depth)
@@ -32,28 +25,25 @@ pub fn states_text(space: &StateSpace, notes: &[String]) -> String {
         text +=
             &note_text("", &format!("Only the first {} are drawn (see --draw).", counted(space.graph.len(), "state")));
     }
-    text + &notes.iter().map(|note| note_text("", note)).join("")
+    text + &space.notes.iter().map(|note| note_text("", note)).join("")
 }
 
-fn shortened(text: String) -> String {
-    text.char_indices().nth(LONGEST_LINE).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
-}
-
-/// The lines in a state's box: the values that are not the same in all states, then what is special about it.
-pub(super) fn state_lines(space: &StateSpace, state: &GraphState) -> Vec<String> {
-    let everywhere = |index: usize| {
-        space.graph.len() > 1 && space.graph.iter().all(|other| other.values.get(index) == state.values.get(index))
-    };
-    let values = state.values.iter().enumerate().filter(|&(index, _)| !everywhere(index));
-    let mut lines = values.map(|(_, value)| shortened(bindings_text([value]))).collect_vec();
-    if lines.len() > MOST_LINES {
-        lines.splice(MOST_LINES - 1.., ["…".to_owned()]);
-    }
-    lines.extend(state.violates.iter().map(|name| format!("✗ {}", printable(name))));
-    lines.extend(
-        (state.dead_end && !state.violates.iter().any(|name| name == "deadlock")).then(|| "■ deadlock".to_owned()),
-    );
-    lines
+/// The lines in each state's box: the values that are not the same in all states, then what is special about it.
+pub(super) fn state_lines(space: &StateSpace) -> impl Iterator<Item = Vec<String>> {
+    let is_everywhere = |(index, value)| space.graph.iter().all(|other| other.values.get(index) == Some(value));
+    let first = space.graph.first().filter(|_| space.graph.len() > 1);
+    let everywhere = first.iter().flat_map(|first| first.values.iter().enumerate().map(is_everywhere)).collect_vec();
+    space.graph.iter().map(move |state| {
+        let values = state.values.iter().enumerate().filter(|&(index, _)| everywhere.get(index) != Some(&true));
+        let values = values.map(|(_, value)| value).filter(|value| !value.is_self_evident()).take(MOST_LINES + 1);
+        let mut lines = values.map(|value| shortened(&bindings_text([value]), LONGEST_LINE).into_owned()).collect_vec();
+        if lines.len() > MOST_LINES {
+            lines.splice(MOST_LINES - 1.., ["…".to_owned()]);
+        }
+        lines.extend(state.violates.iter().map(|name| format!("✗ {}", printable(name))));
+        lines.extend(state.dead_end.then(|| "■ deadlock".to_owned()));
+        lines
+    })
 }
 
 /// Each target of a state's transitions once, with their labels together.
@@ -62,7 +52,8 @@ pub(super) fn merged_edges(state: &GraphState) -> IndexMap<usize, String> {
     for (step, target) in &state.transitions {
         edges.entry(*target).or_default().push(step_text(step));
     }
-    edges.into_iter().map(|(target, labels)| (target, shortened(labels.iter().unique().join(", ")))).collect()
+    let together = |labels: Vec<String>| shortened(&labels.iter().unique().join(", "), LONGEST_LINE).into_owned();
+    edges.into_iter().map(|(target, labels)| (target, together(labels))).collect()
 }
 
 /// Violating states are red, deadlocks amber, initial states have a thick border, and cut-off ones a dashed one.
@@ -71,9 +62,9 @@ pub fn dot(space: &StateSpace) -> String {
     let quoted = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     let mut text =
         String::from("digraph states {\n  node [shape=box, fontname=monospace];\n  edge [fontname=monospace];\n");
-    for (index, state) in space.graph.iter().enumerate() {
-        let label = state_lines(space, state).iter().map(|line| quoted(line)).join("\\n");
-        let fill = match (state.dead_end, state.violates.iter().any(|name| name != "deadlock")) {
+    for (index, (state, lines)) in space.graph.iter().zip(state_lines(space)).enumerate() {
+        let label = lines.iter().map(|line| quoted(line)).join("\\n");
+        let fill = match (state.dead_end, !state.violates.is_empty()) {
             (_, true) => "#fde2e1",
             (true, _) => "#fdf0cf",
             _ => "#ffffff",

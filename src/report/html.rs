@@ -1,5 +1,9 @@
 //! One self-contained page with all results. It has no script, and loads nothing.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
+use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::drawing::graph_markup;
@@ -15,7 +19,11 @@ const CONTEXT_LINES: usize = 3;
 const MOST_SOURCE: usize = 4000;
 
 impl Report {
+    /// What needs attention comes first: refutations, then what is unknown or vacuous.
     pub fn html(&self, graph: Option<&StateSpace>) -> String {
+        let urgency = |(_, outcome): &(usize, &Outcome)| (outcome.passes(), outcome.verdict != Verdict::Refuted);
+        let results = self.outcomes.iter().enumerate().sorted_by_key(urgency).collect_vec();
+        let name = Path::new(&self.model).file_name().map_or(self.model.as_str().into(), OsStr::to_string_lossy);
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -27,19 +35,21 @@ impl Report {
                     style { (PreEscaped(include_str!("page.css"))) }
                 }
                 body {
-                    h1 { (printable(&self.model)) }
+                    h1 { (printable(&name)) }
                     p.soft { (tally(&self.outcomes)) }
-                    table {
-                        @for (index, outcome) in self.outcomes.iter().enumerate() {
-                            tr {
-                                td { a href={ "#result-" (index) } { (printable(&outcome.name)) } }
-                                td { (verdict(outcome)) }
-                                td.soft { (printable(&how(outcome))) }
+                    div.overview.scroll {
+                        table {
+                            @for &(index, outcome) in &results {
+                                tr {
+                                    td { a href=[has_details(outcome).then(|| format!("#result-{index}"))] { (printable(&outcome.name)) } }
+                                    td { (verdict(outcome)) }
+                                    td.soft { (printable(&how(outcome))) }
+                                }
                             }
                         }
                     }
                     (notes(&self.notes))
-                    @for (index, outcome) in self.outcomes.iter().enumerate() { (self.section(index, outcome)) }
+                    @for &(index, outcome) in &results { @if has_details(outcome) { (self.section(index, outcome)) } }
                     @if let Some(space) = graph.filter(|space| !space.graph.is_empty()) { (graph_section(space)) }
                 }
             }
@@ -50,7 +60,7 @@ impl Report {
     fn section(&self, index: usize, outcome: &Outcome) -> Markup {
         let failing = outcome.culprit.as_ref().and_then(|culprit| culprit.location.as_ref());
         html! {
-            section id={ "result-" (index) } {
+            section.refuted[outcome.verdict == Verdict::Refuted] id={ "result-" (index) } {
                 h2 { (printable(&outcome.name)) " " (verdict(outcome)) span.soft { (printable(&how(outcome))) } }
                 dl { @for (heading, fact) in facts(outcome) { dt { (heading) } dd { (printable(&fact)) } } }
                 @if let Some(excerpt) = failing.and_then(|location| self.excerpt(location.span)) { (excerpt) }
@@ -89,9 +99,14 @@ impl Report {
     }
 }
 
+fn has_details(outcome: &Outcome) -> bool {
+    outcome.trace.is_some()
+        || !(outcome.notes.is_empty() && outcome.more_traces.is_empty() && facts(outcome).is_empty())
+}
+
 fn verdict(outcome: &Outcome) -> Markup {
-    let passed = matches!(outcome.verdict, Verdict::Proved | Verdict::HoldsInScope) && !outcome.vacuous;
-    html! { span.verdict.passed[passed].failed[outcome.verdict == Verdict::Refuted] { (verdict_words(outcome)) } }
+    let failed = outcome.verdict == Verdict::Refuted;
+    html! { span.verdict.passed[outcome.passes()].failed[failed] { (verdict_words(outcome)) } }
 }
 
 fn notes(notes: &[String]) -> Markup {
@@ -108,6 +123,7 @@ fn graph_section(space: &StateSpace) -> Markup {
                 @if space.graph.iter().any(|state| state.continues) {
                     " Only the first " (space.graph.len()) " states are drawn; those with more successors are dashed."
                 }
+                @for note in &space.notes { " " (printable(note)) }
             }
             div.scroll { (graph_markup(space)) }
         }

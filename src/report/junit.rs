@@ -9,10 +9,8 @@ use crate::job::{Outcome, Verdict};
 impl Report {
     /// A refuted property is a failure. One that is unknown or vacuous is skipped, so that it never counts as a pass.
     pub fn junit(&self) -> String {
-        let skipped = |outcome: &Outcome| {
-            outcome.verdict == Verdict::Unknown || outcome.vacuous && outcome.verdict != Verdict::Refuted
-        };
         let failed = |outcome: &Outcome| outcome.verdict == Verdict::Refuted;
+        let skipped = |outcome: &Outcome| !failed(outcome) && !outcome.passes();
         let suites = html! {
             testsuites name="lariat" tests=(self.outcomes.len()) failures=(self.outcomes.iter().filter(|o| failed(o)).count()) {
                 @for (name, outcomes) in by_component(&self.outcomes) {

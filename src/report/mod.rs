@@ -6,30 +6,39 @@ mod graph;
 mod html;
 mod junit;
 mod saved;
+mod shape;
 mod stepper;
 mod summary;
 mod text;
 mod trace;
 
+use std::borrow::Cow;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 pub use diagnostic::{Severity, render_diagnostic};
 pub use drawing::svg;
-pub use graph::{dot, states_json, states_text};
+pub use graph::{dot, states_text};
 pub use saved::{SavedTrace, Setting, itf, prob2trace, read_trace};
+pub use summary::what_to_try;
 pub use trace::{bindings_text, step_text, trace_text};
 
 use crate::job::{Outcome, Request, Session, Verdict};
-use crate::support::Sources;
+use crate::support::{Sources, Stop};
 
 /// Everything that a run found.
+#[derive(Serialize)]
 pub struct Report {
+    #[serde(skip)]
     pub model: String,
+    #[serde(rename = "results")]
     pub outcomes: Vec<Outcome>,
     pub notes: Vec<String>,
+    #[serde(skip)]
     request: Request,
+    #[serde(skip)]
     sources: Sources,
 }
 
@@ -37,19 +46,17 @@ impl Report {
     pub fn new(model: &Path, session: &Session) -> Report {
         let mut outcomes = session.outcomes();
         for outcome in outcomes.iter_mut().filter(|outcome| outcome.verdict == Verdict::Unknown) {
-            if outcome.reason.is_empty() {
-                let stop = session.budget.stopped();
-                outcome.reason =
-                    stop.map_or("no engine that was chosen could decide it".into(), |stop| stop.to_string());
-            }
-            outcome.notes.extend(summary::what_to_try(outcome, &session.request));
+            outcome.reason = match (session.budget.stopped(), std::mem::take(&mut outcome.reason)) {
+                (None, reason) if reason.is_empty() => "no engine that was chosen could decide it".into(),
+                (Some(stop), reason) if reason.is_empty() => stop.to_string(),
+                // Its share of the time ran out, but what denied it another share was the memory.
+                (Some(Stop::Memory), reason) => reason.replace(&Stop::Timeout.to_string(), &Stop::Memory.to_string()),
+                (_, reason) => reason,
+            };
+            outcome.notes.extend(what_to_try(&outcome.reason, &session.request));
         }
         let (request, sources) = (session.request.clone(), session.sources.clone());
         Report { model: model.display().to_string(), outcomes, notes: session.notes(), request, sources }
-    }
-
-    pub fn json(&self) -> Value {
-        json!({ "results": self.outcomes, "notes": self.notes })
     }
 
     /// One word per property.
@@ -89,16 +96,34 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Compact JSON with a line end. It escapes all that [`printable`] does, which JSON alone would not.
-pub fn json_line(value: &Value) -> String {
-    let text = value.to_string();
-    let (mut line, mut copied) = (String::with_capacity(text.len() + 1), 0);
-    for (at, found) in text.match_indices(is_unprintable) {
-        line += &text[copied..at];
-        line.extend(found.chars().map(|character| format!("\\u{:04x}", character as u32)));
-        copied = at + found.len();
+pub fn json_line(value: &impl Serialize) -> String {
+    escaped(serde_json::to_string(value))
+}
+
+/// The same, indented.
+fn json_lines(value: &impl Serialize) -> String {
+    escaped(serde_json::to_string_pretty(value))
+}
+
+fn escaped(json: serde_json::Result<String>) -> String {
+    let json = json.expect("every key is a string") + "\n";
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
     }
-    line += &text[copied..];
-    line + "\n"
+    let mut text = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character != '\n' && is_unprintable(character) {
+            text += &format!("\\u{:04x}", character as u32);
+        } else {
+            text.push(character);
+        }
+    }
+    text
+}
+
+/// At most so many characters of `text`, and an ellipsis for the rest.
+fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
 }
 
 /// `1 step`, `2 steps`.

@@ -1,35 +1,32 @@
-//! A trace on the page: a drawing of its shape, and its states to step through.
-
-use std::f64::consts::{PI, TAU};
+//! A trace on the page: its states to step through, with what each step changed.
 
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::drawing::arrow_head;
-use super::printable;
-use super::trace::{ending_text, position_text};
+use super::shape::{ends, shape};
+use super::trace::{closing_remarks, longest_value, position_text};
+use super::{bindings_text, printable, shortened};
 use crate::job::{Binding, Trace};
 
 /// Of a longer trace, half of this many states are shown from each end.
 const MOST_STATES: usize = 600;
-/// The most states drawn of a stem, and of a loop.
-const MOST_DRAWN: usize = 12;
-const RADIUS: f64 = 14.0;
-const SPACING: f64 = 56.0;
+/// Fewer states are shown if they would have more values than this together.
+const MOST_VALUES: usize = 50_000;
+const LONGEST_LABEL: usize = 48;
 
 /// `group` is a name that no other trace on the page has.
 pub(super) fn trace_markup(trace: &Trace, group: &str) -> Markup {
-    let count = trace.states.len();
-    let shown = ends(0..count, MOST_STATES);
-    let fixed = trace.sets.iter().chain(&trace.constants).collect_vec();
+    let (count, longest) = (trace.states.len(), longest_value(trace));
+    let values = trace.states.first().map_or(0, |state| state.values.len());
+    let shown = ends(0..count, (MOST_VALUES / values.max(1)).clamp(4, MOST_STATES));
+    let only_state = trace.states.iter().filter(|_| count == 1).flat_map(|state| &state.values);
+    let fixed = trace.sets.iter().chain(&trace.constants).chain(only_state).collect_vec();
     html! {
-        @if !fixed.is_empty() { table.values { @for value in fixed { (row(value, None)) } } }
-        @if count == 1 {
-            table.values { @for value in &trace.states[0].values { (row(value, None)) } }
-        } @else {
+        @if !fixed.is_empty() { table.values { @for value in fixed { (row(value, None, longest)) } } }
+        @if count > 1 {
             div.scroll { (shape(trace)) }
-            p.soft { "Choose a step, or use the arrow keys. What a step changed is highlighted." }
-            div.stepper style={ "grid-template-rows: repeat(" (shown.len()) ", max-content) 1fr" } {
+            @if values > 0 { p.soft { "Choose a step, or use the arrow keys. What a step changed is highlighted." } }
+            div.stepper.scroll style={ "grid-template-rows: repeat(" (shown.len()) ", max-content) 1fr" } {
                 @for position in shown {
                     @if let Some(position) = position {
                         label.looping[trace.loop_start.is_some_and(|start| position >= start)] {
@@ -37,82 +34,81 @@ pub(super) fn trace_markup(trace: &Trace, group: &str) -> Markup {
                             span.number { (position) }
                             span { (step_or_state(trace, position)) }
                         }
-                        (state(trace, position))
+                        @if values > 0 { (state(trace, position, longest)) }
                     } @else {
                         label.soft { "… the steps between are left out here" }
                     }
                 }
             }
         }
-        @if let Some(ending) = ending_text(trace) { p { (ending) } }
+        @for remark in closing_remarks(trace) { p { (remark) } }
     }
 }
 
-/// Steps without names go by the first value of their state.
+/// Steps without names go by the first values that they change.
 fn step_or_state(trace: &Trace, position: usize) -> String {
-    let first_value = || trace.states[position].values.first().map(|value| printable(&value.text));
-    Some(position_text(trace, position)).filter(|step| !step.is_empty()).or_else(first_value).unwrap_or_default()
+    let changes = || bindings_text(trace.changes(position).take(LONGEST_LABEL));
+    let step = Some(position_text(trace, position)).filter(|step| !step.is_empty());
+    step.unwrap_or_else(|| shortened(&changes(), LONGEST_LABEL).into_owned())
 }
 
-fn state(trace: &Trace, position: usize) -> Markup {
+fn state(trace: &Trace, position: usize, longest: usize) -> Markup {
     let before = position.checked_sub(1).map_or(&[][..], |earlier| &trace.states[earlier].values);
-    let changed = trace.changes(position).collect_vec();
-    let old = |value: &Binding| before.iter().find(|old| changed.contains(&value) && old.name == value.name);
-    html! { table.values { @for value in &trace.states[position].values { (row(value, old(value))) } } }
+    let old = |index: usize, value: &Binding| {
+        let same_name = |old: &&Binding| old.name == value.name;
+        before
+            .get(index)
+            .filter(same_name)
+            .or_else(|| before.iter().find(same_name))
+            .filter(|old| old.text != value.text)
+    };
+    html! {
+        table.values {
+            caption { "State " (position) }
+            @for (index, value) in trace.states[position].values.iter().enumerate() {
+                (row(value, old(index, value), longest))
+            }
+        }
+    }
 }
 
-fn row(value: &Binding, old: Option<&Binding>) -> Markup {
+fn row(value: &Binding, old: Option<&Binding>, longest: usize) -> Markup {
+    let shown = |value: &Binding| printable(&shortened(&value.text, longest));
+    let (new, old) = (shown(value), old.map(shown));
     html! {
         tr.changed[old.is_some()] {
             th { (printable(&value.name)) }
-            td { (printable(&value.text)) @if let Some(old) = old { del { (printable(&old.text)) } } }
-        }
-    }
-}
-
-/// The positions of `range`, with `None` in place of the middle if there are more than `most`.
-fn ends(range: std::ops::Range<usize>, most: usize) -> Vec<Option<usize>> {
-    if range.len() <= most {
-        return range.map(Some).collect();
-    }
-    let (head, tail) = (range.start..range.start + most / 2, range.end + 1 - most / 2..range.end);
-    head.map(Some).chain([None]).chain(tail.map(Some)).collect()
-}
-
-/// The stem as a row of states, and the loop as a ring at its end.
-fn shape(trace: &Trace) -> Markup {
-    let last = trace.states.len() - 1;
-    let stem = ends(0..trace.loop_start.unwrap_or(last + 1), MOST_DRAWN);
-    let ring = trace.loop_start.map(|start| ends(start..last, MOST_DRAWN)).unwrap_or_default();
-    let ring_radius = if ring.is_empty() { 0.0 } else { (ring.len() as f64 * SPACING / TAU).max(1.9 * RADIUS) };
-    let middle = ring_radius + RADIUS + 2.0;
-    let column = |index: usize| RADIUS + 2.0 + index as f64 * SPACING;
-    let centre = column(stem.len()) + ring_radius;
-    let on_ring =
-        |angle: f64| ((centre + ring_radius * angle.cos()).round(), (middle + ring_radius * angle.sin()).round());
-    let angle = |index: usize| PI + TAU * index as f64 / ring.len() as f64;
-    let clearance = (RADIUS + 2.0) / ring_radius;
-    let node = |position: Option<usize>, (x, y): (f64, f64), looping: bool| {
-        html! {
-            circle.looping[looping].last[position == Some(last)] cx=(x) cy=(y) r=(RADIUS) {}
-            text x=(x) y=(y) { @if let Some(position) = position { (position) } @else { "…" } }
-        }
-    };
-    html! {
-        svg.run role="img" aria-label="The shape of the run" width=((centre + middle).ceil()) height=((2.0 * middle).ceil()) {
-            (arrow_head())
-            @for (index, &position) in stem.iter().enumerate() {
-                (node(position, (column(index), middle), false))
-                @if position != Some(last) {
-                    path.edge marker-end="url(#head)" d={ "M" (column(index) + RADIUS) " " (middle) "H" (column(index + 1) - RADIUS - 1.0) } {}
+            td {
+                @if let Some(old) = &old {
+                    @let [before, added, removed, after] = difference(&new, old);
+                    div { (before) ins { (added) } (after) }
+                    div.was { (before) del { (removed) } (after) }
+                } @else {
+                    (new)
                 }
             }
-            @for (index, &position) in ring.iter().enumerate() {
-                @let (from, to) = (on_ring(angle(index) + clearance), on_ring(angle(index + 1) - clearance));
-                @let arc = format!("M{} {}A{ring_radius} {ring_radius} 0 {} 1 {} {}", from.0, from.1, u8::from(ring.len() == 1), to.0, to.1);
-                (node(position, on_ring(angle(index)), true))
-                path.edge marker-end="url(#head)" d=(arc) {}
-            }
         }
+    }
+}
+
+/// The start that two texts share, the middle of each, and the end that they share. No word is split.
+fn difference<'a>(new: &'a str, old: &'a str) -> [&'a str; 4] {
+    let in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let shared = |(a, b): (char, char)| (a == b).then(|| a.len_utf8());
+    let start = new[..new.chars().zip(old.chars()).map_while(shared).sum()].trim_end_matches(in_word);
+    let (new, old) = (&new[start.len()..], &old[start.len()..]);
+    let end: usize = new.chars().rev().zip(old.chars().rev()).map_while(shared).sum();
+    let end = new[new.len() - end..].trim_start_matches(in_word);
+    [start, &new[..new.len() - end.len()], &old[..old.len() - end.len()], end]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_words_that_differ_are_marked() {
+        assert_eq!(difference("{a ↦ 10, b ↦ 2}", "{a ↦ 110, b ↦ 2}"), ["{a ↦ ", "10", "110", ", b ↦ 2}"]);
+        assert_eq!(difference("{1, 2}", "{1}"), ["{", "1, 2", "1", "}"]);
     }
 }

@@ -3,11 +3,13 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::counted;
-use super::trace::bindings_text;
+use super::{bindings_text, counted, shortened};
 use crate::engine::EngineChoice;
 use crate::job::{Outcome, Request, Verdict};
 use crate::support::Stop;
+
+/// The most characters of a formula that people are shown. JSON has all.
+const LONGEST_FORMULA: usize = 2000;
 
 pub fn verdict_words(outcome: &Outcome) -> &'static str {
     match (outcome.name.as_str(), outcome.verdict) {
@@ -40,7 +42,7 @@ pub fn how(outcome: &Outcome) -> String {
 /// Everything else but traces and notes, each under a word.
 pub fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
     let mut facts = vec![
-        ("formula", outcome.formula.clone().unwrap_or_default()),
+        ("formula", shortened(outcome.formula.as_deref().unwrap_or_default(), LONGEST_FORMULA).into()),
         ("reason", outcome.reason.clone()),
         ("threshold", outcome.threshold.clone().unwrap_or_default()),
     ];
@@ -50,7 +52,7 @@ pub fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
     }
     if let Some(culprit) = &outcome.culprit {
         let label = culprit.label.as_ref().map(|label| format!("@{label} ")).unwrap_or_default();
-        facts.push(("fails", format!("{label}{}", culprit.text)));
+        facts.push(("fails", format!("{label}{}", shortened(&culprit.text, LONGEST_FORMULA))));
         facts.push(("for", bindings_text(&culprit.witnesses)));
         facts.push(("at", culprit.location.as_ref().map(ToString::to_string).unwrap_or_default()));
     }
@@ -58,18 +60,18 @@ pub fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
     facts
 }
 
-/// The flag most likely to turn an unknown result into a verdict.
-pub fn what_to_try(outcome: &Outcome, request: &Request) -> Option<String> {
-    let stopped_by = |stop: Stop| outcome.reason.contains(&stop.to_string());
+/// The flags most likely to turn what is unknown for this reason into a verdict.
+pub fn what_to_try(reason: &str, request: &Request) -> Option<String> {
+    let stopped_by = |stop: Stop| reason.contains(&stop.to_string());
     let mut flags = Vec::new();
-    if request.bound.is_some() && !stopped_by(Stop::Timeout) {
-        flags.push("a larger --bound");
+    if stopped_by(Stop::Memory) {
+        flags.push("more --memory");
     }
     if stopped_by(Stop::Timeout) {
         flags.push(if request.timeout_each.is_some() { "a longer --timeout-each" } else { "a longer --timeout" });
     }
-    if stopped_by(Stop::Memory) {
-        flags.push("more --memory");
+    if request.bound.is_some() && flags.is_empty() {
+        flags.push("a larger --bound");
     }
     if request.engine != EngineChoice::Auto {
         flags.push("--engine auto");

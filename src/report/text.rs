@@ -41,7 +41,7 @@ impl Report {
 fn outcome_text(outcome: &Outcome) -> String {
     let colour = match outcome.verdict {
         Verdict::Refuted => AnsiColor::Red,
-        Verdict::Proved | Verdict::HoldsInScope if !outcome.vacuous => AnsiColor::Green,
+        _ if outcome.passes() => AnsiColor::Green,
         _ => AnsiColor::Yellow,
     };
     let (bold, verdict) = (Style::new().bold(), colour.on_default().bold());

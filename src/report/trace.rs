@@ -2,17 +2,29 @@
 
 use itertools::Itertools;
 
-use super::printable;
+use super::{printable, shortened};
 use crate::job::{Binding, StepLabel, Trace};
 
 /// Values that do not fit in a line of this many characters get a line each.
 const WIDTH: usize = 110;
 /// A longer step does not push the values of all the others to the right.
 const WIDEST_STEP: usize = 44;
+/// The most characters of each value in a large trace.
+const LONGEST_VALUE: usize = 200;
 
 /// `x = 1, y = 2`.
 pub fn bindings_text<'a>(bindings: impl IntoIterator<Item = &'a Binding>) -> String {
-    printable(&bindings.into_iter().map(|binding| format!("{} = {}", binding.name, binding.text)).join(", "))
+    bindings.into_iter().map(|binding| binding_text(binding, usize::MAX)).join(", ")
+}
+
+fn binding_text(binding: &Binding, longest: usize) -> String {
+    let Binding { name, text, .. } = binding;
+    printable(&if binding.is_self_evident() { name.clone() } else { format!("{name} = {}", shortened(text, longest)) })
+}
+
+/// How many characters of each value people are shown. JSON and saved traces have all.
+pub(super) fn longest_value(trace: &Trace) -> usize {
+    if trace.is_large() { LONGEST_VALUE } else { usize::MAX }
 }
 
 /// `Move(n = 1) --> r = 2`.
@@ -36,25 +48,28 @@ pub(super) fn position_text(trace: &Trace, position: usize) -> String {
     trace.states[position].step.as_ref().map_or_else(|| if named() { "start" } else { "" }.into(), step_text)
 }
 
-/// How the run goes on after its last state, if that matters.
-pub(super) fn ending_text(trace: &Trace) -> Option<String> {
-    let last = trace.states.len().checked_sub(1)?;
-    match trace.loop_start {
+/// What is said below a trace: how the run goes on after its last state, if that matters, and what is not shown.
+pub(super) fn closing_remarks(trace: &Trace) -> impl Iterator<Item = String> {
+    let last = trace.states.len().saturating_sub(1);
+    let ending = match trace.loop_start {
         Some(start) => Some(format!("The loop closes: state {last} is state {start} again.")),
         None => trace.dead_end.then(|| format!("The run ends: state {last} has no successor.")),
-    }
+    };
+    let cut = || format!("Values are cut to {LONGEST_VALUE} characters; --json and --itf have them whole.");
+    ending.into_iter().chain(trace.is_large().then(cut))
 }
 
 /// The states from position `first` on.
 pub fn trace_text(trace: &Trace, first: usize) -> String {
-    let mut text = String::new();
+    let (mut text, longest) = (String::new(), longest_value(trace));
+    let texts = |values: Vec<&Binding>| values.into_iter().map(|value| binding_text(value, longest)).collect_vec();
     for (heading, bindings) in [("sets", &trace.sets), ("constants", &trace.constants)] {
         if !bindings.is_empty() && first == 0 {
-            text += &line(&format!("  {heading}: "), "    ", bindings.iter().collect());
+            text += &line(&format!("  {heading}: "), "    ", texts(bindings.iter().collect()));
         }
     }
     if let [only] = &trace.states[..] {
-        return text + &line("  ", "  ", only.values.iter().collect()) + &ending_line(trace);
+        return text + &line("  ", "  ", texts(only.values.iter().collect())) + &closing_lines(trace);
     }
     let positions = first..trace.states.len();
     let steps: Vec<String> = positions.clone().map(|position| position_text(trace, position)).collect();
@@ -72,23 +87,21 @@ pub fn trace_text(trace: &Trace, first: usize) -> String {
         let head = format!("  {margin}{position:>digits$}  {step:<width$}{gap}");
         let changes = trace.changes(position).collect_vec();
         let head = if changes.is_empty() && step.is_empty() && position > 0 { head + "(no change)" } else { head };
-        text += &line(&head, &format!("  {below}{:digits$}    ", ""), changes);
+        text += &line(&head, &format!("  {below}{:digits$}    ", ""), texts(changes));
     }
-    text + &ending_line(trace)
+    text + &closing_lines(trace)
 }
 
-fn ending_line(trace: &Trace) -> String {
-    ending_text(trace).map(|ending| format!("  {ending}\n")).unwrap_or_default()
+fn closing_lines(trace: &Trace) -> String {
+    closing_remarks(trace).map(|remark| format!("  {remark}\n")).collect()
 }
 
-fn line(head: &str, indent: &str, values: Vec<&Binding>) -> String {
-    let together = format!("{head}{}", bindings_text(values.iter().copied()));
+fn line(head: &str, indent: &str, values: Vec<String>) -> String {
+    let together = format!("{head}{}", values.join(", "));
     let lines = if together.chars().count() <= WIDTH {
         vec![together]
     } else {
-        std::iter::once(head.to_owned())
-            .chain(values.into_iter().map(|value| format!("{indent}{}", bindings_text([value]))))
-            .collect()
+        std::iter::once(head.to_owned()).chain(values.into_iter().map(|value| format!("{indent}{value}"))).collect()
     };
     lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
 }

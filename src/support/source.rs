@@ -99,7 +99,8 @@ impl Sources {
 
     /// Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end in `\n`.
     pub fn add(&self, path: impl Into<PathBuf>, bytes: &[u8]) -> Arc<SourceFile> {
-        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
         let mut files = self.0.write();
         let id = files.len() as u32 + 1;
         let file = Arc::new(SourceFile { id, path: path.into(), text, line_starts: OnceLock::new() });

@@ -38,6 +38,8 @@ fn each_mistake_is_named_at_its_position() {
         ("DEFINITIONS EXTERNAL_FUNCTION_F == 1; F == 1 PROPERTIES F = 1", "2:57: ProB's external function `F` is not"),
         ("PROPERTIES 1.5 = 2", "2:12: real numbers are not supported"),
         ("FREETYPES List = nil, cons(List)", "2:1: free types are not supported"),
+        ("OPERATIONS a = WITNESS x = 1 THEN skip END", "2:16: the WITNESS substitution is not supported"),
+        ("PROPERTIES size(\"ab\") = 2", "2:17: `size` on strings is not supported"),
         ("SEES Nowhere", "2:6: cannot find the machine `Nowhere`"),
         ("VARIABLES x INVARIANT x : NAT", "2:11: the INITIALISATION gives `x` no value"),
         (&format!("{state} x := 1 || x := 2"), "2:56: `x` is assigned twice at the same time"),

@@ -17,7 +17,7 @@ const PROBE: &str = "<script>
 const shown = () => [...document.querySelectorAll('.stepper .values')].filter(table => table.offsetHeight > 0);
 const steps = [...document.querySelectorAll('.stepper label')].map(label => {
   label.click();
-  return shown().map(table => table.querySelector('.changed td')?.firstChild.data ?? 'nothing').join('+');
+  return shown().map(table => table.querySelector('.changed ins')?.innerText ?? 'nothing').join('+');
 });
 const count = selector => document.querySelectorAll(selector).length;
 document.title = [steps, document.querySelector('mark').innerText, count('img'), count('.graph rect')].join('|');

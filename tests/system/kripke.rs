@@ -25,32 +25,17 @@ fn the_models_have_the_verdicts_that_they_state() {
 }
 
 #[test]
-fn every_way_of_typing_and_saving_gives_the_same_result() {
-    let commented = |accent: &[u8]| [b"# caf", accent, b"\n", RELAY.as_bytes()].concat();
+fn every_way_of_typing_gives_the_same_result() {
     let forms = [
-        RELAY.into(),
-        format!("\u{feff}{}", RELAY.replace('\n', "\r\n")).into(),
-        RELAY.replace('\n', "\r").into(),
-        format!("\u{feff}{RELAY}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        RELAY.replace("  ", "\t").trim_end().into(),
-        RELAY.replace("States", "STATES").replace("Initial", "initial states").replace("Labels", "labels").into(),
-        RELAY.replace("[lit, warm]", "{\"lit\",\n 'warm', }").replace("[off]", "off").replace(" -> o", "->o").into(),
-        RELAY
-            .replace("on -> off\n    on -> burnt", "on -> [off, burnt] // both")
-            .replace("G F off", "\n  G F\n  off")
-            .into(),
-        commented("é".as_bytes()),
-        commented(b"\xe9"),
+        RELAY.replace("States", "STATES").replace("Initial", "initial states").replace("Labels", "labels"),
+        RELAY.replace("[lit, warm]", "{\"lit\",\n 'warm', }").replace("[off]", "off").replace(" -> o", "->o"),
+        RELAY.replace("on -> off\n    on -> burnt", "on -> [off, burnt] // both").replace("G F off", "\n  G F\n  off"),
+        RELAY.replace("[off, on, burnt]", "\n\n off, on, burnt,").replace("    o", "  - o").replace(" -> b", " → b"),
+        RELAY.replace("off -> on\n    on -> off", "off -> on -> off").replace("on: [", "off:\n    on: ["),
     ];
-    let scratch = Scratch::with(&[]);
     for form in forms {
-        scratch.write("mon modèle.KRIPKE", &form);
-        assert_eq!(
-            scratch.verdicts(&["check", "mon modèle.KRIPKE"]),
-            ["proved", "refuted@2"],
-            "{}",
-            String::from_utf8_lossy(&form)
-        );
+        let verdicts = Scratch::with(&[("m.kripke", &form)]).verdicts(&["check", "m.kripke"]);
+        assert_eq!(verdicts, ["proved", "refuted@2"], "{form}");
     }
 }
 

@@ -11,4 +11,9 @@ mod outputs;
 mod program;
 mod random;
 mod replay;
+mod rodin;
 mod running;
+mod saving;
+mod sizes;
+#[cfg(unix)]
+mod terminal;

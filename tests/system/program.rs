@@ -15,6 +15,15 @@ pub struct Ran {
 
 pub struct Scratch(TempDir);
 
+/// A script whose assertion no search can ever decide.
+pub const ENDLESS: (&str, &str) = (
+    "endless.csp",
+    "channel a, b
+     P(x, y) = a -> P(x + 1, y) [] b -> P(x, y + 1)
+     assert STOP :[deadlock free]
+     assert P(0, 0) :[deadlock free]",
+);
+
 pub fn model(name: &str) -> String {
     format!("{}/models/{name}", env!("CARGO_MANIFEST_DIR"))
 }

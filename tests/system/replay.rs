@@ -48,3 +48,48 @@ fn a_machine_s_trace_brings_its_set_sizes_and_names_what_changed() {
         assert_has(&scratch.run(&["replay", "N.mch", trace]).out, "at step 2: with add, n is 3, not 2");
     }
 }
+
+/// A shift register of two latches behind the last of so many inputs. Its second latch is the bad state.
+fn register(inputs: usize, inverted: bool) -> String {
+    let (first, declared) = (2 * inputs + 2, (1..=inputs).map(|input| format!("{}\n", 2 * input)).collect::<String>());
+    let (second, next) = (first + 2, first + usize::from(inverted));
+    format!("aag {} {inputs} 2 0 0 1\n{declared}{first} {}\n{second} {next}\n{second}\n", inputs + 2, 2 * inputs)
+}
+
+#[test]
+fn a_circuit_s_trace_replays_whether_or_not_its_inputs_can_be_enumerated() {
+    for (inputs, departure) in
+        [(1, "at step 1: l1 is 1, not 0"), (40, "at step 1: the recorded state is not a successor")]
+    {
+        let scratch = Scratch::with(&[("m.aag", &register(inputs, false)), ("n.aag", &register(inputs, true))]);
+        scratch.run(&["check", "m.aag", "--itf", "t.json", "--prob2trace", "t.prob2trace"]);
+        for trace in ["t.json", "t.prob2trace"] {
+            assert_has(&scratch.run(&["replay", "m.aag", trace]).out, "The last state violates: b0");
+            let ran = scratch.run(&["replay", "n.aag", trace]);
+            assert_eq!(ran.status, 1, "{}", ran.out);
+            assert_has(&ran.out, departure);
+        }
+    }
+}
+
+#[test]
+fn the_values_of_another_tool_s_trace_are_compared() {
+    let trace = |last: bool| {
+        let state = |i0: bool, l0: bool| serde_json::json!({ "i0": i0, "l0": l0, "l1": false });
+        serde_json::json!({ "states": [state(false, false), state(true, false), state(false, last)] }).to_string()
+    };
+    let scratch = Scratch::with(&[("m.aag", &register(1, false)), ("good", &trace(true)), ("bad", &trace(false))]);
+    assert_eq!(scratch.verdicts(&["replay", "m.aag", "good"]), ["proved@2"]);
+    assert_has(&scratch.run(&["replay", "m.aag", "bad"]).out, "at step 2: l0 is 1, not false");
+}
+
+#[test]
+fn a_process_s_trace_shows_components_only_if_it_was_saved_with_them() {
+    let script = "channel a, b\nP = a -> Q\nQ = b -> STOP\nR = b -> R\nMAIN = P [| {b} |] R";
+    let scratch = Scratch::with(&[("m.csp", script), ("n.csp", &script.replace("b -> STOP", "a -> STOP"))]);
+    scratch.run(&["check", "m.csp", "--itf", "plain.json"]);
+    scratch.run(&["check", "m.csp", "--itf", "full.json", "--components"]);
+    assert_has(&scratch.run(&["replay", "m.csp", "plain.json"]).out, "0  start\n  1  a\n  2  b\n  The run ends");
+    assert_has(&scratch.run(&["replay", "m.csp", "full.json"]).out, "0  start  P, R\n  1  a      P = Q\n");
+    assert_has(&scratch.run(&["replay", "n.csp", "plain.json"]).out, "at step 2: b is not enabled, only a");
+}

@@ -1,6 +1,6 @@
 //! How a run ends when its surroundings fail it.
 
-use crate::program::{Scratch, assert_has, model};
+use crate::program::{ENDLESS, Scratch, assert_has, model};
 
 #[test]
 fn a_closed_pipe_keeps_the_status_and_says_nothing() {
@@ -19,6 +19,40 @@ fn a_full_disk_is_reported() {
     let output = scratch.command(&["check", &model("latch.kripke")]).stdout(full).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert_has(&String::from_utf8_lossy(&output.stderr), "cannot write to standard output");
+    let ran = scratch.run(&["check", &model("latch.kripke"), "--html", "/dev/full"]);
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.err, "cannot write /dev/full");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_finished_stays_as_it_was() {
+    use std::os::unix::process::CommandExt;
+
+    let scratch = Scratch::with(&[("r.html", "earlier")]);
+    let mut command = scratch.command(&["check", &model("latch.kripke"), "--html", "r.html"]);
+    // SAFETY: both calls are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 100, rlim_max: 100 });
+            Ok(())
+        })
+    };
+    assert_eq!(command.output().unwrap().status.code(), Some(2));
+    assert_eq!(scratch.read("r.html"), "earlier");
+    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_memory_cap_ends_in_unknown_and_names_its_flag() {
+    let scratch = Scratch::with(&[ENDLESS]);
+    for command in [&["check", "--only", "assert-2"][..], &["states", "--process", "P(0, 0)"]] {
+        let ran = scratch.run(&[command, &[ENDLESS.0, "--memory", "48M", "--timeout", "0"]].concat());
+        assert_eq!(ran.status, 3, "{}", ran.err);
+        assert_has(&ran.out, "the memory limit was reached");
+        assert_has(&ran.out, "Try more --memory.");
+    }
 }
 
 #[test]

@@ -120,7 +120,7 @@ impl Model for Script {
         let processes = Processes::new(&reader.script, budget);
         let network = Network::new(&processes, processes.process(main, budget)?, Layout::Exact, budget)?;
         let space = NetworkSpace::new(&network, Watcher::indifferent(), Vec::new(), &budget.without_deadline());
-        let subject = Observer { space, script: self, show_components: true };
+        let subject = Observer { space, script: self, show_components: session.request.components };
         explore(&subject, &[])?;
         subject.space.mistake().map_or(Ok(()), |mistake| Err(mistake.clone().into()))
     }

@@ -181,6 +181,9 @@ impl Reader<'_> {
                 return Err(Flaw { at, message });
             }
             let name = String::from_utf8_lossy(cursor.take_while(|byte| byte != b'\n'));
+            if self.numbering.is_some() && name.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(Flaw { at, message: "this symbol has a byte that is not UTF-8".into() });
+            }
             if !name.trim().is_empty() {
                 aiger.symbols.insert((letter, index as usize), name.trim().into());
             }

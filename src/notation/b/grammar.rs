@@ -71,6 +71,9 @@ fn complain(error: &Error<Rule>, text: &str, origin: Span) -> Diagnostic {
     let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
         return Diagnostic::at(span, "the text is nested too deeply here");
     };
+    if let Some(before) = text[..at].trim_end().strip_suffix("WITNESS").filter(|before| !before.ends_with(in_word)) {
+        return Diagnostic::at(origin.part(before.len(), at), "the WITNESS substitution is not supported");
+    }
     let mut wanted: Vec<String> = positives.iter().map(|&rule| describe(rule)).unique().collect();
     if positives[..] == [Rule::open_brace] {
         wanted = vec!["`{`".to_owned()];

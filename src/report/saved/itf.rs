@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{SavedTrace, Setting, Texts, bindings, names, plain, pretty, texts};
+use super::{SavedTrace, Setting, Texts, bindings, names, plain, texts};
 use crate::job::{Binding, StepLabel, Structure, Trace, TraceState};
+use crate::report::json_lines;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct File {
@@ -84,7 +85,7 @@ pub fn itf(SavedTrace { model, setting, trace }: &SavedTrace) -> String {
     });
     let mut states: Vec<State> = states.collect();
     let closing_step = trace.loop_start.and_then(|_| states.pop()?.meta.step);
-    pretty(&File {
+    json_lines(&File {
         meta: Meta { format: "ITF".into(), source: model.clone(), lariat: setting.clone(), closing_step },
         params: names(&trace.constants),
         vars: names(trace.states.iter().take(1).flat_map(|state| &state.values)),
@@ -100,7 +101,7 @@ impl From<File> for SavedTrace {
             // Names with `mbt::` are Quint's notes on the step, not variables.
             let values = values.into_iter().filter(|(name, _)| !name.starts_with("mbt::"));
             let values = values.map(|(name, itf)| Binding {
-                text: text.get(&name).map(plain).unwrap_or_default(),
+                text: text.get(&name).or(scalar(&itf)).map(plain).unwrap_or_default(),
                 name,
                 structure: Structure::Itf(itf),
             });
@@ -118,4 +119,9 @@ impl From<File> for SavedTrace {
         }
         SavedTrace { model: meta.source, setting: meta.lariat, trace }
     }
+}
+
+/// The value itself, if it is one word, for a trace from a tool that gives no texts.
+fn scalar(itf: &Value) -> Option<&Value> {
+    itf.get("#bigint").or((!itf.is_object() && !itf.is_array()).then_some(itf))
 }

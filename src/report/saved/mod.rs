@@ -71,8 +71,7 @@ impl Report {
             Setting { version: VERSION, maxint, minint, prob_defaults, machine, process, ..Setting::default() };
         let mut saved = Vec::new();
         for outcome in &self.outcomes {
-            let process =
-                outcome.details.get("process").and_then(Value::as_str).map(str::to_owned).or(common.process.clone());
+            let process = outcome.process().map(str::to_owned).or(common.process.clone());
             for trace in outcome.trace.iter().chain(outcome.more_traces.iter().map(|(_, trace)| trace)) {
                 let (property, sets, loop_start) = (outcome.name.clone(), trace.set_sizes(), trace.loop_start);
                 let setting = Setting { property, sets, loop_start, process: process.clone(), ..common.clone() };
@@ -124,8 +123,4 @@ fn plain(value: &Value) -> String {
 
 fn names<'a>(bindings: impl IntoIterator<Item = &'a Binding>) -> Vec<String> {
     bindings.into_iter().map(|binding| binding.name.clone()).collect()
-}
-
-fn pretty(file: &impl Serialize) -> String {
-    serde_json::to_string_pretty(file).expect("every key is a string") + "\n"
 }

@@ -4,8 +4,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SavedTrace, Setting, Texts, bindings, names, pretty, texts};
+use super::{SavedTrace, Setting, Texts, bindings, names, texts};
 use crate::job::{StepLabel, Trace, TraceState};
+use crate::report::json_lines;
 
 const SETUP: &str = "$setup_constants";
 const INITIALISE: &str = "$initialise_machine";
@@ -68,7 +69,7 @@ pub fn prob2trace(SavedTrace { model, setting, trace }: &SavedTrace) -> String {
         let unchanged = names(&state.values).into_iter().filter(|name| !changed.contains_key(name)).collect();
         transition(state.step.as_ref().unwrap_or(&named(INITIALISE)), changed, unchanged)
     });
-    pretty(&File {
+    json_lines(&File {
         description: serde_json::to_string(&Description { lariat: setting.clone() }).ok(),
         transition_list: setup.into_iter().chain(steps).collect(),
         metadata: Metadata {

@@ -1,0 +1,104 @@
+//! Everything that a command will print and write, made before any of it is.
+
+use std::path::{Path, PathBuf};
+
+use super::Status;
+use super::arguments::{Graphs, Options, Outputs};
+use super::files::{Files, beside};
+use super::source::Source;
+use crate::job::{Error, Format, Outcome, Session, StateSpace, Verdict};
+use crate::report::{self, Report};
+use crate::support::Diagnostic;
+
+pub struct Rendered {
+    status: Status,
+    /// Only text for people has colours, which may have to be taken out.
+    is_json: bool,
+    output: String,
+    files: Vec<(PathBuf, String)>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Rendered {
+    fn new(status: Status, options: &Options, json: impl FnOnce() -> String, text: impl FnOnce() -> String) -> Self {
+        let output = if options.json { json() } else { text() };
+        Rendered { status, is_json: options.json, output, files: Vec::new(), warnings: Vec::new() }
+    }
+
+    pub fn names(names: &[String], options: &Options) -> Self {
+        let json = || report::json_line(&serde_json::json!({ "properties": names }));
+        let text = || names.iter().map(|name| report::printable(name) + "\n").collect();
+        Rendered::new(Status::Passed, options, json, text)
+    }
+
+    /// The session's results. With `answer_first`, the text starts with one word for all of them.
+    pub fn results(report: &Report, options: &Options, strict: bool, answer_first: bool) -> Self {
+        let text = || if options.quiet { report.quiet() } else { report.text(answer_first) };
+        Rendered::new(status(&report.outcomes, strict), options, || report::json_line(report), text)
+    }
+
+    /// The session's results, with the files that `outputs` asks for.
+    pub fn verdicts(
+        source: &Source,
+        session: &Session,
+        graph: Option<&StateSpace>,
+        options: &Options,
+        outputs: &Outputs,
+    ) -> Self {
+        let report = Report::new(source.path(), session);
+        let answer_first = matches!(source, Source::File(_, Format::Kripke));
+        let mut rendered = Rendered::results(&report, options, outputs.strict, answer_first);
+        rendered.add(&outputs.html, || report.html(graph));
+        rendered.add(&outputs.junit, || report.junit());
+        rendered.add(&outputs.witness, || report.aiger_witnesses());
+        for (path, render) in [(&outputs.itf, report::itf as fn(&_) -> _), (&outputs.prob2trace, report::prob2trace)] {
+            path.iter().for_each(|path| rendered.add_traces(path, &report, render));
+        }
+        rendered
+    }
+
+    pub fn states(space: &StateSpace, options: &Options, graphs: &Graphs) -> Self {
+        let status = if space.complete { Status::Passed } else { Status::Undecided };
+        let (json, text) = (|| report::json_line(space), || report::states_text(space));
+        let mut rendered = Rendered::new(status, options, json, text);
+        rendered.add(&graphs.dot, || report::dot(space));
+        rendered.add(&graphs.svg, || report::svg(space));
+        rendered
+    }
+
+    fn add(&mut self, path: &Option<PathBuf>, content: impl FnOnce() -> String) {
+        self.files.extend(path.clone().map(|path| (path, content())));
+    }
+
+    fn add_traces(&mut self, path: &Path, report: &Report, render: fn(&report::SavedTrace) -> String) {
+        let traces = report.saved_traces();
+        if traces.is_empty() {
+            self.warnings.push(Diagnostic::new(format!("there is no trace, so {} was not written", path.display())));
+        }
+        for (number, trace) in (1..).zip(&traces) {
+            let path = if number == 1 { path.into() } else { beside(path, &format!("{number}-{}", trace.property())) };
+            self.files.push((path, render(trace)));
+        }
+    }
+
+    pub fn deliver(self, files: &Files) -> Result<Status, Error> {
+        if self.is_json {
+            files.console.print_bytes(self.output.as_bytes())
+        } else {
+            files.console.print(&self.output)
+        }?;
+        self.warnings.iter().for_each(|warning| files.console.warn(warning, files.sources));
+        self.files.iter().try_for_each(|(path, content)| files.write(path, content))?;
+        Ok(self.status)
+    }
+}
+
+fn status(outcomes: &[Outcome], strict: bool) -> Status {
+    if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
+        Status::Refuted
+    } else if outcomes.iter().all(|outcome| outcome.passes() && !(strict && outcome.verdict == Verdict::HoldsInScope)) {
+        Status::Passed
+    } else {
+        Status::Undecided
+    }
+}
