@@ -103,6 +103,11 @@ fn bad_text_is_refused_with_its_position_and_cause() {
         ),
         ("package(load_event_b_project([],[],[],_)).".into(), "ProB Prolog export"),
         (deep.into_bytes(), "nesting"),
+        (
+            format!("context C axioms @a 1 = {} end", "{".repeat(40)).into(),
+            "c.eventb:1:35: braces and `bool` are nested",
+        ),
+        (format!("context C axioms @a {} end", "bool((".repeat(40)).into(), "limit of 10 levels"),
         (undecodable, "c.eventb:2:3"),
     ] {
         let folder = Folder::new();

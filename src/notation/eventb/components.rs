@@ -10,6 +10,7 @@ use rossi_build::sc_model::ScModel;
 use rossi_build::{Project, ProjectComponent, Severity};
 
 use super::files::{FileKind, Files, stem};
+use super::nesting::check_nesting;
 use super::xml;
 use crate::support::{Diagnostic, SourceFile, Span, did_you_mean};
 
@@ -165,6 +166,7 @@ fn parse(files: &Files, path: &Path) -> Result<Vec<Parsed>, Diagnostic> {
     let start = file.span(0, 0);
     if FileKind::of(path) == Some(FileKind::Xml) {
         let tree = xml::root_of(&file, &["contextFile", "machineFile"])?;
+        check_formulas(&tree).map_err(|error| Diagnostic::at(start, error.message))?;
         let name = format!("{}.{}", stem(path), if tree.tag == "contextFile" { "buc" } else { "bum" });
         let component =
             ProjectComponent::from_xml(name, &file.text).map_err(|e| Diagnostic::at(start, e.to_string()))?;
@@ -173,9 +175,10 @@ fn parse(files: &Files, path: &Path) -> Result<Vec<Parsed>, Diagnostic> {
     if file.text.trim_start().starts_with("package(load_event_b_project") {
         return Err(Diagnostic::at(start, "this is a ProB Prolog export, not Event-B text; give the Rodin project"));
     }
+    let code = rossi::comments::mask_comments(&file.text);
+    check_nesting(&code, file.whole())?;
     let components =
         rossi::parse_components(&file.text).map_err(|error| syntax_error(&error, file.whole(), &file.text))?;
-    let code = rossi::comments::mask_comments(&file.text);
     if let Some(at) = code.find('\u{fffd}') {
         return Err(Diagnostic::at(file.span(at, at), "these bytes are neither UTF-8 nor UTF-16"));
     }
@@ -190,6 +193,12 @@ fn parse(files: &Files, path: &Path) -> Result<Vec<Parsed>, Diagnostic> {
             Ok(Parsed { component, file: file.clone(), tree, origin: Some(file.whole()) })
         })
         .collect()
+}
+
+fn check_formulas(element: &xml::Element) -> Result<(), Diagnostic> {
+    let mut formulas = ["predicate", "expression", "assignment"].into_iter().filter_map(|key| element.get(key));
+    formulas.try_for_each(|formula| check_nesting(formula, Span::NOWHERE))?;
+    element.children.iter().try_for_each(check_formulas)
 }
 
 /// `rossi` reads some spellings of the initialisation, such as one with `begin` or witnesses, as an ordinary event.

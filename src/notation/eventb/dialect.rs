@@ -9,6 +9,7 @@ use rossi::formula::{self, Predicate, ProblemKind, SealedTypeEnvironment, TypeCh
 use super::components::{is_ascii_notation, syntax_error};
 use super::generic::most_general_types;
 use super::lower::Names;
+use super::nesting::check_nesting;
 use super::print::Printer;
 use super::strict::Strict;
 use crate::model::{Carrier, Rewriter, Term, Type, Var};
@@ -41,6 +42,7 @@ impl EventB {
 impl Dialect for EventB {
     fn read(&self, sources: &Sources, span: Span, query: Query) -> Result<Reading, Diagnostic> {
         let (text, mut names) = (text_under(sources, span), self.names.clone());
+        check_nesting(&text, span)?;
         names.terms.extend(query.extra.iter().map(|var| (var.name().to_string(), var.term())));
         for var in query.extra {
             var.ty().each_carrier(&mut |carrier| {
@@ -94,9 +96,7 @@ pub fn read_together(sources: &Sources, spans: &[Span]) -> Result<(Vec<Term>, Ev
         texts.remove(0);
     }
     super::with_room(texts.iter().map(|(text, _)| text.len()).sum(), || {
-        let parse =
-            |(text, span): &(String, Span)| rossi::parse_predicate_str(text).map_err(|e| syntax_error(&e, *span, text));
-        let mut parsed: Vec<Predicate> = texts.iter().map(parse).try_collect()?;
+        let mut parsed: Vec<Predicate> = texts.iter().map(|(text, span)| parse_predicate(text, *span)).try_collect()?;
         let Some(first) = parsed.first().cloned() else { return Ok(()) };
         parsed.push(first.clone());
         let together = first.factory().associative_predicate(AssocPredOp::LAnd, parsed, None);
@@ -126,8 +126,12 @@ pub fn typed_predicate(
     origin: Span,
     types: &SealedTypeEnvironment,
 ) -> Result<(Predicate, Inferred), Diagnostic> {
-    let parsed = rossi::parse_predicate_str(text).map_err(|error| syntax_error(&error, origin, text))?;
-    accept(parsed.type_check(types), origin)
+    accept(parse_predicate(text, origin)?.type_check(types), origin)
+}
+
+fn parse_predicate(text: &str, origin: Span) -> Result<Predicate, Diagnostic> {
+    check_nesting(text, origin)?;
+    rossi::parse_predicate_str(text).map_err(|error| syntax_error(&error, origin, text))
 }
 
 fn accept<T>(checked: TypeCheckResult<T>, origin: Span) -> Result<(T, Inferred), Diagnostic> {

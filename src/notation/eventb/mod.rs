@@ -9,6 +9,7 @@ mod files;
 mod generic;
 mod lower;
 mod machine;
+mod nesting;
 mod obligations;
 mod print;
 mod proof_file;
