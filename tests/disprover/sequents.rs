@@ -190,6 +190,7 @@ fn a_recursion_gives_a_counterexample_only_if_it_ends() {
     }
     for text in [
         "f = %x.(x : NATURAL | f(x) + 1) |- 1 = 2",
+        "|- not(#f.(f = %x.(x : NATURAL | f(x) + 1)))",
         "f = %x.(x : NATURAL | IF x = 0 THEN 1 + f(1) ELSE f(x - 1) END) |- 1 = 2",
     ] {
         assert_ne!(decided(text).verdict, Verdict::Refuted, "{text}");

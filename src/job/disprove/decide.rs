@@ -60,6 +60,8 @@ pub struct Counterexample {
     pub witnesses: Vec<(Var, Value)>,
     /// The goal is ill-defined, not false.
     pub ill_defined: bool,
+    /// The equations `f = %x.(... f ...)` that were taken to have a solution, with other identifiers' values filled in.
+    pub recursions: Vec<Term>,
 }
 
 #[derive(Clone, Debug)]

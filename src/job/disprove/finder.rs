@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::Definitions;
 use super::problem::{Constraints, Part, carriers_in, least_value};
+use super::recursion::assumed_in;
 use super::sizes::{Exhausted, Fixed, Growth, Sizes, fixed_sizes};
 use super::solve::{Patience, Solution, solve};
 use super::trust::{Trust, trust};
@@ -278,8 +279,9 @@ impl Finder {
             (var.clone(), self.definitions.value(var, &chosen, &scope, budget).unwrap_or_else(|| chosen(var)))
         };
         let of_goal = self.constraints.witnesses.iter().filter(|witness| witness.1.is_none());
+        let recursions = assumed_in(self.constraints.all.iter().map(|constraint| &constraint.predicate), &values);
         let (values, witnesses) =
             (self.sequent.identifiers.iter().map(valued).collect(), of_goal.map(|it| valued(&it.0)).collect());
-        Counterexample { scope, values, witnesses, ill_defined: false }
+        Counterexample { scope, values, witnesses, ill_defined: false, recursions }
     }
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Counterexample;
+use crate::eval::Bindings;
 use crate::model::{Binder, Definedness, Kind, Op, Sequent, Term, Type, Value, Var};
 use crate::prove::{Effort, prove};
 use crate::support::{Budget, deep};
@@ -21,25 +22,31 @@ pub fn recursively_defined(predicate: &Term) -> Option<(&Var, &Term)> {
     name.as_var().filter(|var| is_lambda && value.mentions(var)).map(|var| (var, value))
 }
 
+/// The recursive definitions among the predicates whose function is not listed, with the listed values filled in.
+pub fn assumed_in<'a>(predicates: impl Iterator<Item = &'a Term>, values: &Bindings) -> Vec<Term> {
+    let listed = |var: &Var| values.get(var).filter(|value| !matches!(value, Value::Symbolic(_)));
+    let literal = |var: Var| Some((var.clone(), Term::literal(listed(&var)?.clone(), var.ty().clone())));
+    predicates
+        .filter(|predicate| recursively_defined(predicate).is_some_and(|(function, _)| listed(function).is_none()))
+        .map(|predicate| predicate.substitute(&predicate.free_vars().into_iter().filter_map(literal).collect()))
+        .collect()
+}
+
 /// A function that the counterexample gives as a recursion, and that is not shown to exist.
 pub fn unfounded(sequent: &Sequent, found: &Counterexample, budget: &Budget) -> Option<Var> {
-    let listed = found.values.iter().filter(|(_, value)| !matches!(value, Value::Symbolic(_)));
-    let listed: FxHashMap<Var, Term> =
-        listed.map(|(var, value)| (var.clone(), Term::literal(value.clone(), var.ty().clone()))).collect();
-    let is_proved = |claim: Term| {
+    let is_proved = |goal: Term| {
         let claim = Sequent {
             carriers: sequent.carriers.clone(),
             identifiers: Vec::new(),
             hypotheses: Vec::new(),
-            goal: claim.substitute(&listed),
+            goal,
             definedness: Definedness::Assumed,
         };
         [Effort::Glance, Effort::Normal]
             .into_iter()
             .any(|effort| matches!(prove(&claim, &found.scope, effort, budget), Ok(Some(_))))
     };
-    sequent.hypotheses.iter().flat_map(|hypothesis| hypothesis.predicate.conjuncts()).find_map(|conjunct| {
-        let (function, lambda) = recursively_defined(&conjunct).filter(|(var, _)| !listed.contains_key(var))?;
+    found.recursions.iter().filter_map(recursively_defined).find_map(|(function, lambda)| {
         (!reasons_to_end(function, lambda).into_iter().any(is_proved)).then(|| function.clone())
     })
 }
