@@ -12,36 +12,46 @@ use crate::job::{Binding, Trace};
 const MOST_STATES: usize = 600;
 /// Fewer states are shown if they would have more values than this together.
 const MOST_VALUES: usize = 50_000;
+/// A longer list of steps gets a scroll bar, and opens at its end.
+const MOST_UNSCROLLED: usize = 24;
 const LONGEST_LABEL: usize = 48;
 
 /// `group` is a name that no other trace on the page has.
 pub(super) fn trace_markup(trace: &Trace, group: &str) -> Markup {
     let (count, longest) = (trace.states.len(), longest_value(trace));
-    let values = trace.states.first().map_or(0, |state| state.values.len());
-    let shown = ends(0..count, (MOST_VALUES / values.max(1)).clamp(4, MOST_STATES));
     let only_state = trace.states.iter().filter(|_| count == 1).flat_map(|state| &state.values);
     let fixed = trace.sets.iter().chain(&trace.constants).chain(only_state).collect_vec();
     html! {
         @if !fixed.is_empty() { table.values { @for value in fixed { (row(value, None, longest)) } } }
         @if count > 1 {
             div.scroll { (shape(trace)) }
-            @if values > 0 { p.soft { "Choose a step, or use the arrow keys. What a step changed is highlighted." } }
-            div.stepper.scroll style={ "grid-template-rows: repeat(" (shown.len()) ", max-content) 1fr" } {
-                @for position in shown {
-                    @if let Some(position) = position {
-                        label.looping[trace.loop_start.is_some_and(|start| position >= start)] {
-                            input type="radio" name=(group) checked[position + 1 == count];
-                            span.number { (position) }
-                            span { (step_or_state(trace, position)) }
-                        }
-                        @if values > 0 { (state(trace, position, longest)) }
-                    } @else {
-                        label.soft { "… the steps between are left out here" }
+            @if !trace.states[0].values.is_empty() {
+                p.soft { "Choose a step, or use the arrow keys. What a step changed is highlighted." }
+            }
+            div.scroll.long[count > MOST_UNSCROLLED] { (stepper(trace, group, longest)) }
+        }
+        @for remark in closing_remarks(trace) { p { (remark) } }
+    }
+}
+
+fn stepper(trace: &Trace, group: &str, longest: usize) -> Markup {
+    let (count, values) = (trace.states.len(), trace.states[0].values.len());
+    let shown = ends(0..count, (MOST_VALUES / values.max(1)).clamp(4, MOST_STATES));
+    html! {
+        div.stepper style={ "grid-template-rows: repeat(" (shown.len()) ", max-content) 1fr" } {
+            @for position in shown {
+                @if let Some(position) = position {
+                    label.looping[trace.loop_start.is_some_and(|start| position >= start)] {
+                        input type="radio" name=(group) checked[position + 1 == count];
+                        span.number { (position) }
+                        span { (step_or_state(trace, position)) }
                     }
+                    @if values > 0 { (state(trace, position, longest)) }
+                } @else {
+                    label.soft { "… the steps between are left out here" }
                 }
             }
         }
-        @for remark in closing_remarks(trace) { p { (remark) } }
     }
 }
 

@@ -56,6 +56,18 @@ fn the_memory_cap_ends_in_unknown_and_names_its_flag() {
 }
 
 #[test]
+fn a_trace_too_large_to_render_within_the_budget_leaves_its_verdict() {
+    let machine = "MACHINE M VARIABLES s, n INVARIANT s <: INTEGER & n : 0..29 INITIALISATION s, n := {}, 0
+                   OPERATIONS next = SELECT n < 30 THEN s, n := {x | x : 0..40000 & x /= n + 1}, n + 1 END END";
+    let arguments = ["check", "M.mch", "--only", "invariant", "--engine", "explicit", "--threads", "1"];
+    let scratch = Scratch::with(&[("M.mch", machine)]);
+    let ran = scratch.run(&[&arguments[..], &["--itf", "t.json", "--memory", "250M"]].concat());
+    assert_has(&ran.out, "invariant: refuted in 30 steps");
+    assert_has(&ran.out, "A large trace is left out: the memory limit was reached");
+    assert!(ran.status == 1 && !scratch.path("t.json").exists());
+}
+
+#[test]
 fn the_time_limit_holds_while_input_never_ends() {
     let scratch = Scratch::with(&[]);
     let mut child = scratch.command(&["check", "-", "--timeout", "0.1", "--json"]).spawn().unwrap();
