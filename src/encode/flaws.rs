@@ -8,7 +8,7 @@ pub struct Flaws {
     pub ill: Lit,
     /// A limit of the encoding was met, so that neither the value nor `ill` can be trusted.
     pub doubt: Lit,
-    /// A choice was narrowed: what is found is real, but something may be missing.
+    /// A choice was cut to a window: what is found is real, but something may be missing.
     pub missed: Lit,
     /// The model is ill-defined for a choice that no inputs stand for.
     pub aside: Lit,

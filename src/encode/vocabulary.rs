@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::symbolic::Form;
-use crate::model::{Kind, Name, Scope, Term, Type, Value};
+use crate::model::{Name, Scope, Term, Type, Value};
 use crate::support::deep;
 
 /// Whether some basic type in `ty` passes the test.
@@ -15,28 +15,8 @@ pub fn has_part(ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool {
     })
 }
 
-type Visit<'a> = dyn FnMut(&Value, &Type) + 'a;
-
-fn scalars_of(value: &Value, ty: &Type, visit: &mut Visit) {
-    deep(|| match (value, Form::split(value).zip(Form::split_type(ty))) {
-        (Value::Symbolic(term), _) => each_scalar([term].into_iter(), visit),
-        (Value::Set(members), _) => members.iter().for_each(|member| scalars_of(member, ty.element(), visit)),
-        (_, Some(((_, parts), (_, types)))) => {
-            parts.iter().zip(types).for_each(|(part, ty)| scalars_of(part, ty, visit))
-        }
-        _ => visit(value, ty),
-    });
-}
-
-fn each_scalar<'t>(terms: impl Iterator<Item = &'t Term>, visit: &mut Visit) {
-    for term in terms {
-        term.contains(&mut |part| {
-            if let Kind::Literal(value) = part.kind() {
-                scalars_of(value, part.ty(), visit);
-            }
-            false
-        });
-    }
+fn each_scalar<'t>(terms: impl Iterator<Item = &'t Term>, visit: &mut dyn FnMut(&Value, &Type)) {
+    terms.for_each(|term| term.each_scalar(visit));
 }
 
 /// The deferred sets of which no term names an element, so that their elements can be renamed at will.

@@ -137,12 +137,8 @@ pub fn range_term(low: Option<Term>, high: Option<Term>) -> Term {
         (Some(low), None) => Term::op(Op::From, [low], ty),
         (Some(low), Some(high)) => Term::op(Op::Interval, [low, high], ty),
         (None, Some(high)) => {
-            let above = range_term(Some(successor(high)), None);
+            let above = range_term(Some(high.successor()), None);
             Term::op(Op::Difference, [Term::universe(Type::Int), above], ty)
         }
     }
-}
-
-pub fn successor(number: Term) -> Term {
-    Term::op(Op::Add, [number, Term::int(1)], Type::Int)
 }

@@ -61,17 +61,12 @@ impl Evaluator {
         let (plan, slots, mut seen) =
             (Plan::new(vars, condition, Reading::Truth), rt.slots_of(vars), FxHashSet::default());
         let ended = self.under(rt, condition, bindings, |rt| {
-            was_ended(rt.solve(&plan, Aim::Choice, &mut |rt| {
+            was_ended(rt.solve(&plan, Aim::All, &mut |rt| {
                 let values = rt.export_slots(&slots)?;
                 if seen.insert(values.clone()) && sink(&values).is_break() { Err(Fault::Enough) } else { Ok(()) }
             }))
         });
         ended.map(drop).map_err(|fault| rt.gap(fault))
-    }
-
-    /// Whether [`Scope::narrow_choices`] has cut a choice short in any call so far.
-    pub fn narrowed(&self) -> bool {
-        self.runtime.borrow().narrowed
     }
 
     /// Runs `body` with the bindings that `term` needs, within the effort.

@@ -45,8 +45,6 @@ pub struct Runtime {
     pub scope: Scope,
     pub budget: Budget,
     pub chooser: Option<Arc<dyn Chooser>>,
-    /// Whether [`Scope::narrow_choices`] has cut a choice short.
-    pub narrowed: bool,
     pub facts: FxHashMap<Term, Rc<Facts>>,
     pub expressions: FxHashMap<Term, Rc<Expr>>,
     pub memos: Memos,
@@ -89,7 +87,6 @@ impl Runtime {
             scope: scope.clone(),
             budget: budget.clone(),
             chooser,
-            narrowed: false,
             facts: FxHashMap::default(),
             expressions: FxHashMap::default(),
             memos: Memos::default(),
@@ -180,6 +177,11 @@ impl Runtime {
             Err(Fault::Exhausted) if self.work <= outer => Ok(None),
             other => other.map(Some),
         }
+    }
+
+    /// Makes everything that this runtime does from now on one [`Runtime::attempt`].
+    pub fn limit_work(&mut self, work: u64) {
+        self.work_limit = self.work.saturating_add(work);
     }
 
     pub fn work(&self) -> u64 {

@@ -47,12 +47,6 @@ pub trait Space: Sync {
 
     fn action_name(&self, action: u32) -> String;
 
-    /// Whether some engine has kept a choice within limits that the user asked for. Engines draw those limits in
-    /// slightly different places, so one may then find a run that another has ruled out.
-    fn has_narrowed_choices(&self) -> bool {
-        false
-    }
-
     /// The actions that a user expects to see fire: the operations of a machine.
     fn declared_actions(&self) -> Vec<u32> {
         Vec::new()
@@ -68,6 +62,19 @@ pub trait Walker {
 
     /// Produces the transitions, perhaps with repeats. Only `labelled` ones need more than their `action`.
     fn successors(&mut self, labelled: bool, sink: &mut Sink) -> Result<(), Gap>;
+
+    /// Like unlabelled [`Walker::successors`], for a state that a step of the action `last` has led to. It may leave
+    /// out a lower-numbered action that commutes with `last`: whenever it can follow `last`, it can also come first,
+    /// and `last` then leads to the same state.
+    fn successors_after(&mut self, _last: u32, sink: &mut Sink) -> Result<(), Gap> {
+        self.successors(false, sink)
+    }
+
+    /// Perhaps a key that two states share only if they are symmetric: they agree on all state atoms, and each action
+    /// leads from both to states that are symmetric in turn.
+    fn representative(&mut self) -> Result<Option<Vec<u8>>, Gap> {
+        Ok(None)
+    }
 
     /// The truth of a state atom. Searches ask after [`Walker::successors`], so that what it found can be reused.
     fn holds(&mut self, atom: Atom) -> Result<bool, Gap>;

@@ -249,12 +249,6 @@ impl<'a> Board<'a> {
     fn update(&self, question: usize) {
         let slot = &self.slots[question];
         let mut known = slot.state.lock();
-        if let Some(steps) = known.best.as_ref().map(|(_, path, _)| path.steps.len())
-            && self.subject.space().has_narrowed_choices()
-        {
-            // A replayed run is real, whatever a narrower search has ruled out.
-            (known.proof, known.at_least) = (None, known.at_least.min(steps));
-        }
         if let Some((engine, path, _)) = &known.best {
             let steps = path.steps.len();
             if let Some(proof) = &known.proof {
@@ -321,19 +315,17 @@ impl<'a> Board<'a> {
             (_, Some((engine, path, _)), _) => {
                 Conclusion::Fails { engine, path: Some(path.clone()), shortest: path.steps.len() == known.at_least }
             }
-            (_, _, Some(proof)) if !slot.inverted => Conclusion::Holds { proof: proof.clone(), witness: None },
-            (_, _, Some(proof)) if inhabited.is_some() => {
-                Conclusion::Fails { engine: proof.engine, path: None, shortest: false }
-            }
+            // A proof waits for word of an initial state, without which it would be vacuous.
+            (_, _, Some(proof)) if inhabited.is_some() => match slot.inverted {
+                false => Conclusion::Holds { proof: proof.clone(), witness: None },
+                true => Conclusion::Fails { engine: proof.engine, path: None, shortest: false },
+            },
             _ => Conclusion::Open { reason: String::new() },
         };
         let mut answer = Answer::from(conclusion);
         answer.at_least = known.at_least;
         answer.vacuous = inhabited == Some(false);
         answer.dead_end = known.best.as_ref().is_some_and(|(_, _, ending)| *ending == Ending::DeadEnd);
-        if inhabited.is_none() && known.proof.is_some() {
-            answer.notes.push("No initial state was found, so this may hold only because there is none.".into());
-        }
         answer
     }
 
@@ -352,7 +344,17 @@ impl<'a> Board<'a> {
                 let depth = known.at_least.checked_sub(1).map(|depth| format!("no {sought} up to depth {depth}"));
                 let reasons =
                     known.reasons.iter().sorted().dedup().map(|(engine, reason)| format!("{engine}: {reason}"));
-                *reason = stop.into_iter().chain(depth).chain(reasons).join("; ");
+                *reason = stop.iter().cloned().chain(depth).chain(reasons).join("; ");
+                match (known.proof.clone().filter(|_| !slot.inverted), stop) {
+                    (Some(_), Some(stop)) => *reason = format!("no run violates it, but {stop} before any was found"),
+                    (Some(proof), None) => {
+                        answer.conclusion = Conclusion::Holds { proof, witness: None };
+                        answer
+                            .notes
+                            .push("No initial state was found, so this may hold only because there is none.".into());
+                    }
+                    (None, _) => {}
+                }
                 (self.on_answer)(index, &answer);
             }
             answer

@@ -58,6 +58,19 @@ impl Term {
         }
     }
 
+    /// The negation with its `not` moved inwards, if that can be done. It is defined just where this predicate is.
+    pub fn opposite(&self) -> Option<Term> {
+        Some(match self.as_op()? {
+            (Op::Not, [inner]) => inner.clone(),
+            (Op::And, parts) => Term::any(parts.iter().map(Term::negated)),
+            (Op::Or, parts) => Term::all(parts.iter().map(Term::negated)),
+            (Op::Implies, [premise, conclusion]) => Term::all([premise.clone(), conclusion.negated()]),
+            (Op::Less, [a, b]) => Term::predicate(Op::LessEqual, [b.clone(), a.clone()]),
+            (Op::LessEqual, [a, b]) => Term::predicate(Op::Less, [b.clone(), a.clone()]),
+            _ => return None,
+        })
+    }
+
     pub fn implies(&self, conclusion: &Term) -> Term {
         Term::predicate(Op::Implies, [self.clone(), conclusion.clone()])
     }
@@ -68,6 +81,10 @@ impl Term {
 
     pub fn member_of(&self, set: &Term) -> Term {
         Term::predicate(Op::Member, [self.clone(), set.clone()])
+    }
+
+    pub fn successor(&self) -> Term {
+        Term::op(Op::Add, [self.clone(), Term::int(1)], Type::Int)
     }
 
     pub fn pair(left: Term, right: Term) -> Term {

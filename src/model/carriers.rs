@@ -16,6 +16,13 @@ impl Type {
         }
     }
 
+    /// Whether the values of this type depend on the scope's sizes.
+    pub fn has_deferred_set(&self) -> bool {
+        let mut found = false;
+        self.each_carrier(&mut |carrier| found |= carrier.elements.is_none());
+        found
+    }
+
     pub fn map_carriers(&self, map: &impl Fn(&Arc<Carrier>) -> Arc<Carrier>) -> Type {
         deep(|| match self {
             Type::Bool | Type::Int | Type::Str => self.clone(),

@@ -1,8 +1,8 @@
-//! Splits a statement at the branches that hide a choice, so that each case makes its choices unconditionally.
+//! The branches of a statement: as cases that each make their choices unconditionally, and as one condition.
 
 use itertools::Itertools;
 
-use super::Statement;
+use super::{Statement, Term};
 use crate::support::deep;
 
 /// A part that would have more cases than this is left whole.
@@ -14,6 +14,30 @@ impl Statement {
         let chooses = |part: &Statement| matches!(part, Statement::Any { .. } | Statement::Choice(_));
         let cases = self.descendants().any(chooses).then(|| deep(|| self.split())).flatten();
         cases.filter(|cases| cases.len() <= MAX_CASES).unwrap_or_else(|| vec![self.clone()])
+    }
+
+    /// A predicate that is false only where the statement has no outcome and, if that `matters`, is not ill-defined.
+    pub fn feasibility(&self, matters: bool, is_partial: &mut dyn FnMut(&Term) -> bool) -> Term {
+        let mut of = |part: &Statement| deep(|| part.feasibility(matters, is_partial));
+        // An assignment that is ill-defined must still be reached, whatever a later branch says.
+        let first_only = if matters { 1 } else { usize::MAX };
+        match self {
+            Statement::Guard(condition, body) => Term::all([condition.clone(), of(body)]),
+            Statement::Assert(condition, body) if !matters => Term::all([condition.clone(), of(body)]),
+            Statement::Any { vars, condition, body } => {
+                Term::exists(vars.clone(), Term::all([condition.clone(), of(body)]))
+            }
+            Statement::If(condition, then, otherwise) => {
+                Term::any([Term::all([condition.clone(), of(then)]), Term::all([condition.negated(), of(otherwise)])])
+            }
+            Statement::Parallel(parts) => Term::all(parts.iter().take(first_only).map(of)),
+            Statement::Sequence(parts) => Term::all(parts.iter().take(1).map(of)),
+            Statement::Choice(parts) => {
+                // One ill-defined branch would make the whole disjunction so.
+                Some(Term::any(parts.iter().map(of))).filter(|any| !is_partial(any)).unwrap_or_else(|| Term::bool(true))
+            }
+            _ => Term::bool(true),
+        }
     }
 
     fn split(&self) -> Option<Vec<Statement>> {

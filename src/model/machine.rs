@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Carrier, Name, Statement, Term, Var};
+use super::{Carrier, Name, Observation, Statement, Term, Var};
 use crate::support::Span;
 
 /// A predicate that reports can name: by its label if it has one, else by the text under its span.
@@ -85,5 +85,25 @@ impl Machine {
             minint: None,
             notes: Vec::new(),
         }
+    }
+
+    /// The bodies of the operations, and the initialisation.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.operations.iter().map(|operation| &operation.body).chain([&self.initialisation])
+    }
+
+    /// Every outermost term of the machine and of the observations, the properties first.
+    pub fn terms<'a>(&'a self, observations: &'a [Observation]) -> impl Iterator<Item = &'a Term> {
+        let clauses = [&self.properties, &self.invariant, &self.assertions].into_iter().flatten();
+        let observed = observations.iter().flat_map(|observation| match observation {
+            Observation::Holds(predicate) | Observation::BeforeAfter { predicate, .. } => vec![predicate],
+            Observation::Enabled(pattern) | Observation::Taken(pattern) => pattern.arguments.iter().flatten().collect(),
+            _ => Vec::new(),
+        });
+        (clauses.map(|clause| &clause.predicate))
+            .chain(self.operations.iter().map(|operation| &operation.guard))
+            .chain(self.statements().flat_map(Statement::all_terms))
+            .chain(&self.search_scope)
+            .chain(observed)
     }
 }

@@ -1,5 +1,6 @@
 //! What notations turn into: typed set theory with guarded actions, and networks of labelled transition systems.
 
+mod bounds;
 mod build;
 mod carriers;
 mod cases;
@@ -7,8 +8,10 @@ mod definedness;
 mod enumeration;
 mod kripke;
 mod machine;
+mod narrowing;
 pub mod network;
 mod observation;
+mod recursion;
 mod rewrite;
 mod scope;
 mod sequent;
@@ -19,10 +22,12 @@ mod traverse;
 mod types;
 mod value;
 
+pub use bounds::bounds_on;
 pub use definedness::Condition;
 pub use enumeration::Enumeration;
 pub use kripke::Kripke;
 pub use machine::{Clause, Machine, Operation, TemporalAssertion};
+pub use narrowing::Narrowed;
 pub use observation::{Observation, OperationPattern};
 pub use rewrite::Rewriter;
 pub use scope::Scope;

@@ -10,13 +10,11 @@ pub struct Scope {
     pub sizes: BTreeMap<Name, u32>,
     pub maxint: i64,
     pub minint: i64,
-    /// As in ProB, an integer that nothing else bounds is chosen within `minint..=maxint`.
-    pub narrow_choices: bool,
 }
 
 impl Default for Scope {
     fn default() -> Self {
-        Scope { sizes: BTreeMap::new(), maxint: i32::MAX.into(), minint: i32::MIN.into(), narrow_choices: false }
+        Scope { sizes: BTreeMap::new(), maxint: i32::MAX.into(), minint: i32::MIN.into() }
     }
 }
 

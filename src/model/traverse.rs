@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Op, Term, Value, Var};
+use super::{Kind, Op, Term, Type, Value, Var};
 use crate::support::deep;
 
 impl Term {
@@ -75,6 +75,20 @@ impl Term {
         self.contains(&mut |term| term.as_var() == Some(var))
     }
 
+    /// Visits each truth value, integer, string and element that a literal in this term holds.
+    pub fn each_scalar(&self, visit: &mut dyn FnMut(&Value, &Type)) {
+        self.contains(&mut |part| {
+            if let Kind::Literal(value) = part.kind() {
+                scalars_of(value, part.ty(), visit);
+            }
+            false
+        });
+    }
+
+    pub fn has_binder(&self) -> bool {
+        self.contains(&mut |part| !part.bound_vars().is_empty())
+    }
+
     pub fn free_vars(&self) -> BTreeSet<Var> {
         let mut free = BTreeSet::new();
         self.collect_free(&mut Vec::new(), &mut free);
@@ -122,4 +136,19 @@ impl Term {
         };
         Term::new(kind, self.ty().clone(), self.span())
     }
+}
+
+fn scalars_of(value: &Value, ty: &Type, visit: &mut dyn FnMut(&Value, &Type)) {
+    deep(|| match (value, ty) {
+        (Value::Symbolic(term), _) => term.each_scalar(visit),
+        (Value::Set(members), _) => members.iter().for_each(|member| scalars_of(member, ty.element(), visit)),
+        (Value::Pair(sides), _) => {
+            scalars_of(&sides.0, ty.sides().0, visit);
+            scalars_of(&sides.1, ty.sides().1, visit);
+        }
+        (Value::Record(parts), Type::Record(fields)) => {
+            parts.iter().zip(fields.iter()).for_each(|(part, field)| scalars_of(part, &field.1, visit))
+        }
+        _ => visit(value, ty),
+    });
 }

@@ -103,5 +103,7 @@ fn a_partial_lambda_is_no_contradiction() {
     let machine =
         "CONSTANTS f PROPERTIES f = %v.(v : 0..3 | 6 / v) VARIABLES x INVARIANT x : 0..3 INITIALISATION x := 0
         OPERATIONS Jump = x := f(1)";
-    assert_eq!(cbc(machine).says("INITIALISATION"), "unknown");
+    let results = cbc(machine);
+    assert_eq!(results.says("INITIALISATION"), "proved");
+    assert!(["refuted@1", "unknown"].contains(&&*results.says("Jump")), "{results:?}");
 }

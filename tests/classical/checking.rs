@@ -216,3 +216,27 @@ fn ill_defined_properties_are_no_vacuous_pass() {
     let machine = "CONSTANTS f PROPERTIES f : 1..2 --> BOOL & !x.(f(x) = TRUE => x < 3)";
     assert_eq!(check_with(machine, only("deadlock")).says("deadlock"), "unknown");
 }
+
+#[test]
+fn a_verdict_does_not_depend_on_which_engine_is_first() {
+    // Explicit search ends at once in the first machine, and long after induction in the second.
+    for size in [2, 40] {
+        let results = collecting("INVARIANT seen <: S", Request { set_size: Some(size), ..only("invariant") });
+        assert_eq!(results.says("invariant"), "in scope");
+    }
+    let results = collecting("INVARIANT seen <: S & card(seen) < 2", explicit(only("invariant")));
+    assert_eq!((results.sizes("invariant", "S"), results.of("invariant").shortest), (vec![2], Some(true)));
+}
+
+#[test]
+fn a_recursion_that_may_not_end_proves_nothing_by_itself() {
+    let with = |body: &str, rest: &str| format!("CONSTANTS f PROPERTIES f = %x.(x : NATURAL | {body}) {rest}");
+    let (ending, natural) = ("IF x = 0 THEN 1 ELSE x * f(x - 1) END", "ASSERTIONS f : NATURAL --> NATURAL");
+    assert_eq!(check_with(&with(ending, natural), explicit(only("assertions"))).says("assertions"), "proved");
+    // One solution is -1 from 9 on.
+    let endless = with("IF x < 9 THEN 0 ELSE f(x + 1) END", natural);
+    let briefly = Request { timeout_each: Some(std::time::Duration::from_millis(500)), ..explicit(only("assertions")) };
+    assert_eq!(check_with(&endless, briefly).says("assertions"), "unknown");
+    let goal = |body| check_with(&with(body, "DEFINITIONS GOAL == f(1) = 1"), only("goal")).says("goal");
+    assert_eq!([goal(ending), goal("IF x < 99 THEN 1 ELSE f(x) + 1 END")], ["proved@0", "unknown"]);
+}

@@ -6,6 +6,7 @@ mod composition;
 mod errors;
 mod language;
 mod models;
+mod narrowing;
 mod random;
 
 use std::path::Path;
@@ -92,4 +93,8 @@ fn only(name: &str) -> Request {
 
 fn explicit(request: Request) -> Request {
     Request { engine: EngineChoice::Explicit, ..request }
+}
+
+fn cases(default: u64) -> u64 {
+    std::env::var("LARIAT_CASES").map_or(default, |count| count.parse().unwrap())
 }

@@ -78,7 +78,7 @@ impl Generator {
 
 #[test]
 fn one_step_reasoning_agrees_with_explicit_search() {
-    let cases = std::env::var("LARIAT_CASES").map_or(25, |cases| cases.parse().unwrap());
+    let cases = crate::cases(25);
     let mut decided = 0;
     for seed in 0..cases {
         let mut generator = Generator { rng: Rng::with_seed(seed), names: vec!["x".into(), "y".into()] };
@@ -90,19 +90,13 @@ fn one_step_reasoning_agrees_with_explicit_search() {
         );
         let search =
             |name, steps| check_with(&machine, Request { bound: Some(steps), ..explicit(only(name)) }).of(name).verdict;
-        let request = Request {
-            only: ["Go", "deadlock"][..if machine.contains("WHILE") { 1 } else { 2 }]
-                .iter()
-                .map(|&name| name.into())
-                .collect(),
-            timeout_each: Some(Duration::from_secs(5)),
-            engine: EngineChoice::Explicit,
-            bound: Some(1),
-            ..Request::default()
+        let cbc = |name, milliseconds| {
+            let timeout_each = Some(Duration::from_millis(milliseconds));
+            let request = Request { timeout_each, bound: Some(1), ..explicit(only(name)) };
+            run_clauses(&machine, CBC, request).unwrap().of(name).verdict
         };
-        let cbc = run_clauses(&machine, CBC, request).unwrap();
-        let mut pairs = vec![(cbc.of("Go").verdict, search("invariant", 1))];
-        pairs.extend(cbc.outcomes.get(1).map(|deadlock| (deadlock.verdict, search("deadlock", 0))));
+        // When a loop makes choices, it is seldom found out whether it has an outcome.
+        let mut pairs = vec![(cbc("Go", 5000), search("invariant", 1)), (cbc("deadlock", 300), search("deadlock", 0))];
         if pairs[0].1 != Verdict::Refuted {
             let request = Request {
                 engine: EngineChoice::Kind,

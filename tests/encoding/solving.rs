@@ -58,7 +58,7 @@ fn a_core_names_what_it_rests_on_and_has_a_certificate() {
     else {
         panic!("no square ends in 7");
     };
-    assert_eq!((none.core, none.narrowed), (vec![1, 3, 4], false));
+    assert_eq!(none.core, [1, 3, 4]);
     assert!(refutation(&none.aig, &none.facts, &budget()).unwrap().is_some());
 }
 
@@ -68,12 +68,6 @@ fn its_own_limits_never_make_a_proof() {
     assert!(matches!(ending, Solved::NoneWithinLimits(_)), "{ending:?}");
     let (ending, _) = solved(&["x : 0..1", "#y.(y : NATURAL & y mod 999 = 998) or x = 5"], &Scope::default());
     assert!(!matches!(ending, Solved::None(_)), "{ending:?}");
-}
-
-#[test]
-fn the_scopes_narrowing_is_reported() {
-    let scope = Scope { maxint: 3, minint: -1, narrow_choices: true, ..Scope::default() };
-    assert!(matches!(solved(&["x : NATURAL", "x mod 9 = 8"], &scope).0, Solved::None(none) if none.narrowed));
 }
 
 #[test]

@@ -6,8 +6,7 @@ use std::ops::ControlFlow;
 use itertools::Itertools;
 use lariat::eval::{Call, MachineSpace, Space, Step};
 use lariat::model::{Observation, Scope, Value};
-use lariat::notation::b;
-use lariat::support::{Budget, Sources};
+use lariat::support::Budget;
 use lariat::temporal::Atom;
 
 const INVARIANT: Atom = Atom(0);
@@ -15,12 +14,8 @@ const ILL_DEFINED: Atom = Atom(1);
 const DEADLOCK: Atom = Atom(2);
 
 fn space(clauses: &str) -> MachineSpace {
-    let sources = Sources::default();
-    let file = sources.add("M.mch", format!("MACHINE M {clauses} END").as_bytes());
-    let (machine, _) =
-        b::load(&sources, &file, &Budget::unlimited()).unwrap_or_else(|error| panic!("{clauses}: {error}"));
     let observations = [Observation::InvariantViolated, Observation::IllDefined, Observation::Deadlock];
-    MachineSpace::new(&machine, &Scope::default(), &observations, None)
+    MachineSpace::new(&crate::machine(clauses), &Scope::default(), &observations, None)
 }
 
 fn initial_states(space: &MachineSpace) -> Vec<Vec<u8>> {
@@ -69,8 +64,9 @@ fn outcomes(statement: &str) -> (String, bool) {
         ControlFlow::Continue(())
     };
     space.successors_by(0, &start, &Budget::unlimited(), &mut keep).unwrap();
-    let print =
-        |values: &Vec<Value>| values.iter().map(|value| b::print_value(value, &lariat::model::Type::Int)).join(",");
+    let print = |values: &Vec<Value>| {
+        values.iter().map(|value| lariat::notation::b::print_value(value, &lariat::model::Type::Int)).join(",")
+    };
     (targets.iter().map(print).join(" "), holds(&space, ILL_DEFINED, &start))
 }
 

@@ -3,13 +3,14 @@
 mod machines;
 mod operators;
 mod random;
+mod reduction;
 mod solving;
 
 use std::ops::ControlFlow;
 
 use lariat::eval::{Bindings, Evaluator, Failure, Gap};
-use lariat::model::{Scope, Value};
-use lariat::notation::b::{Classical, print_value};
+use lariat::model::{Machine, Scope, Value};
+use lariat::notation::b::{self, Classical, print_value};
 use lariat::notation::{Dialect, Expect, Query, Reading};
 use lariat::support::{Budget, Sources};
 
@@ -18,6 +19,16 @@ fn read(text: &str) -> Reading {
     let query = Query { expect: Expect::Anything, allow_free: true, ..Query::default() };
     let span = sources.add("formula", text.as_bytes()).whole();
     Classical::default().read(&sources, span, query).unwrap_or_else(|error| panic!("{text}: {error}"))
+}
+
+fn machine(clauses: &str) -> Machine {
+    let sources = Sources::default();
+    let file = sources.add("M.mch", format!("MACHINE M {clauses} END").as_bytes());
+    b::load(&sources, &file, &Budget::new(None, 1, 1 << 30)).unwrap_or_else(|error| panic!("{clauses}: {error}")).0
+}
+
+fn cases() -> u64 {
+    std::env::var("LARIAT_CASES").map_or(300, |count| count.parse().unwrap())
 }
 
 fn evaluator(scope: &Scope) -> Evaluator {

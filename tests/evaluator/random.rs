@@ -5,11 +5,7 @@ use itertools::Itertools;
 use lariat::eval::{Bindings, Failure};
 use lariat::model::{Scope, Value};
 
-use crate::{evaluator, read, value};
-
-fn cases() -> u64 {
-    std::env::var("LARIAT_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(300)
-}
+use crate::{cases, evaluator, read, value};
 
 fn pick<'a>(rng: &mut Rng, options: &[&'a str]) -> &'a str {
     options[rng.usize(..options.len())]

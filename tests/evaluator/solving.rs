@@ -74,10 +74,6 @@ fn a_table_is_filled_from_its_own_entries() {
 }
 
 #[test]
-fn only_unbounded_choices_are_narrowed() {
-    let scope = Scope { maxint: 3, minint: -1, narrow_choices: true, ..Scope::default() };
-    assert_eq!(solutions_in(&scope, "x /= 1").unwrap(), ["-1", "0", "2", "3"]);
-    assert_eq!(solutions_in(&scope, "x > 5 & x + x < 16").unwrap(), ["6", "7"]);
-    assert_eq!(solutions_in(&scope, "x : 0..1 & #y.(y > x + 10)").unwrap(), ["0", "1"]);
+fn an_unbounded_choice_is_undecided() {
     assert!(solutions_in(&Scope::default(), "x /= 1").is_err());
 }

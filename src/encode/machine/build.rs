@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::constants::terms_of;
 use super::growth::{is_modest, tempered};
 use super::observe::Observer;
 use super::{Action, MachineCircuit, Plan};
@@ -131,7 +130,6 @@ impl MachineCircuit {
                 .clone()
                 .or(always.filter(|_| [unsure_start, unsure_step].contains(&Lit::TRUE))),
             has_windows: constants.has_windows || start.flaws.missed != Lit::FALSE || !exact_so_far,
-            narrowed: encoder.narrowed,
             has_partial_sets: encoder.has_partial_sets,
             system: System { aig: encoder.aig, latches, initial, constraint: Lit::TRUE, step, dead_end, known },
             doubts: encoder.doubts,
@@ -226,7 +224,7 @@ impl Builder<'_, '_> {
             let invariant = self.machine.invariant.iter().map(|clause| &clause.predicate).collect_vec();
             self.plan.hopes = vars.iter().cloned().zip(self.encoder.shapes(&vars, &invariant)?).collect();
             self.plan.ceiling =
-                (largest_number(terms_of(self.machine, &[])) + 1u8).clamp(self.plan.ceiling.clone(), u32::MAX.into());
+                (largest_number(self.machine.terms(&[])) + 1u8).clamp(self.plan.ceiling.clone(), u32::MAX.into());
         }
         // A loop is cheap to encode only for as long as it reads few values.
         let statements = self.machine.operations.iter().flat_map(|operation| operation.body.descendants());

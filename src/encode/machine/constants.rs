@@ -12,7 +12,7 @@ use crate::encode::solve::{Constraints, Posted};
 use crate::encode::symbolic::{Coding, Sym, equal};
 use crate::encode::terms::{Abort, Encoder};
 use crate::encode::vocabulary::{interchangeable, strings_in};
-use crate::model::{Machine, Observation, Scope, Term, Value, Var};
+use crate::model::{Machine, Observation, Scope, Value, Var};
 use crate::support::{Budget, Stop};
 
 /// The most time spent on finding the constants that have one value.
@@ -26,18 +26,6 @@ pub struct Constants {
     /// Why solutions may have been missed.
     pub cut: Option<Obstacle>,
     pub has_windows: bool,
-}
-
-pub fn terms_of<'a>(machine: &'a Machine, observations: &'a [Observation]) -> impl Iterator<Item = &'a Term> {
-    let clauses = [&machine.properties, &machine.invariant, &machine.assertions].into_iter().flatten();
-    let steps = machine.operations.iter().flat_map(|operation| operation.body.all_terms().chain([&operation.guard]));
-    let observed = observations.iter().flat_map(|observation| match observation {
-        Observation::Holds(predicate) | Observation::BeforeAfter { predicate, .. } => vec![predicate],
-        Observation::Enabled(pattern) | Observation::Taken(pattern) => pattern.arguments.iter().flatten().collect(),
-        _ => Vec::new(),
-    });
-    let terms = clauses.map(|clause| &clause.predicate).chain(steps).chain(machine.initialisation.all_terms());
-    terms.chain(observed).chain(&machine.search_scope)
 }
 
 impl Plan {
@@ -57,12 +45,13 @@ impl Plan {
             holds = aig.and(holds, own);
         }
         let (any, mut query) = (aig.any(faults.iter().copied()), Query::new(self.solver));
-        if any == Lit::FALSE || query.solve(aig, &[any], &budget.limited(PINNING)) != Ok(true) {
-            return budget.check().map(|()| None);
+        // Either question can be the hard one, and either answer can make the other needless.
+        let is_defined = any == Lit::FALSE || query.solve(aig, &[any], &budget.limited(PINNING)) == Ok(false);
+        if is_defined || query.solve(aig, &[possible], budget)? || !query.solve(aig, &[any], budget)? {
+            return Ok(None);
         }
         let culprit = constraints.conjuncts.iter().zip(faults).find(|&(_, fault)| query.value(aig, fault));
-        let obstacle = culprit.map(|(conjunct, _)| Obstacle::new("the properties are ill-defined", conjunct.span()));
-        Ok(if query.solve(aig, &[possible], budget)? { None } else { obstacle })
+        Ok(culprit.map(|(conjunct, _)| Obstacle::new("the properties are ill-defined", conjunct.span())))
     }
 
     /// An encoder in which the constants are bound.
@@ -73,16 +62,13 @@ impl Plan {
         observations: &[Observation],
         budget: &'a Budget,
     ) -> Result<(Encoder<'a>, Constants), Abort> {
-        let mut constraints =
+        let constraints =
             Constraints::new(&machine.constants, machine.properties.iter().map(|clause| &clause.predicate));
-        let symmetric = interchangeable(scope, terms_of(machine, observations));
+        let symmetric = interchangeable(scope, machine.terms(observations));
         loop {
-            if self.unscoped_constants {
-                constraints.given = 0;
-            }
             let mut encoder = Encoder::new(scope, self.limits, Coding::Unary, budget);
             encoder.pinned = self.pinned.clone().unwrap_or_default();
-            encoder.strings = strings_in(terms_of(machine, observations));
+            encoder.strings = strings_in(machine.terms(observations));
             encoder.lenient = true;
             let posted = constraints.post(&mut encoder, &symmetric)?;
             encoder.lenient = false;
@@ -90,22 +76,12 @@ impl Plan {
             let certain = aig.and(posted.certain, posted.choice.valid);
             let possible = aig.all(posted.possible.iter().copied().chain([posted.choice.valid]));
             let exact = cut.is_none() && posted.choice.truths.iter().all(|truth| truth.flaws.doubt == Lit::FALSE);
-            let by_user = posted.choice.cuts.values().any(|cut| cut.by_user);
             if self.pinned.is_none() {
                 let pins = exact && !machine.operations.is_empty() && !encoder.inputs.is_empty();
                 let mut query = Query::new(self.solver);
                 query.assert(possible);
                 let patience = budget.limited(PINNING);
-                let solved = if pins || by_user {
-                    query.solve(&encoder.aig, &[], if by_user { budget } else { &patience })
-                } else {
-                    Ok(true)
-                };
-                if solved == Ok(false) && by_user {
-                    self.unscoped_constants = true;
-                    continue;
-                }
-                let pinned = (pins && solved == Ok(true))
+                let pinned = (pins && query.solve(&encoder.aig, &[], &patience) == Ok(true))
                     .then(|| determined(&mut encoder, &constraints, &posted, query, &patience));
                 budget.check()?;
                 if !self.pinned.insert(pinned.and_then(Result::ok).unwrap_or_default()).is_empty() {

@@ -32,8 +32,6 @@ pub struct Plan {
     ceiling: num_bigint::BigInt,
     /// The constants that the properties leave one value for; `None` until they have been looked for.
     pinned: Option<FxHashMap<Var, Value>>,
-    /// The scope's narrowing leaves the constants no value, so they are sought beyond it.
-    unscoped_constants: bool,
     /// For each approximation, inputs at which it is tried.
     samples: FxHashMap<usize, Vec<Vec<bool>>>,
 }
@@ -47,7 +45,6 @@ impl Plan {
             hopes: FxHashMap::default(),
             ceiling: 255.into(),
             pinned: None,
-            unscoped_constants: false,
             samples: FxHashMap::default(),
         }
     }
@@ -126,8 +123,6 @@ pub struct MachineCircuit {
     pub always_inexact: Option<Obstacle>,
     /// Some choice has a limit that [`Plan::widen_choices`] raises.
     pub has_windows: bool,
-    /// It relies on [`crate::model::Scope::narrow_choices`].
-    pub narrowed: bool,
     /// It may list a set that the evaluator leaves lazy, or the reverse, and so find it ill-defined or not.
     pub has_partial_sets: bool,
 }

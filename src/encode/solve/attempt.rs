@@ -83,6 +83,7 @@ impl<'a> Search<'a> {
     pub fn attempt(&mut self, limits: Limits, sink: &mut Sink) -> Result<Attempt, Abort> {
         let mut encoder = Encoder::new(self.problem.scope, limits, Coding::Unary, self.budget);
         encoder.strings = strings_in(self.problem.conjuncts.iter());
+        encoder.lenient = self.problem.lenient;
         let posted = self.constraints.post(&mut encoder, &self.symmetric)?;
         let values =
             self.problem.vars.iter().map(|var| encoder.listed_if_small(&encoder.value_of(var))).try_collect()?;
@@ -94,7 +95,9 @@ impl<'a> Search<'a> {
         let mut query = circuit.query(self.problem, &[certain]);
         while query.solve(&circuit.encoder.aig, &[], self.budget)? {
             let solution = self.read(&mut circuit, &mut query, started.elapsed());
-            let rejected = circuit.encoder.unchecked.is_some() && self.judge(&circuit, &solution)? == Some(false);
+            let rejected = circuit.encoder.unchecked.is_some()
+                && !self.problem.lenient
+                && self.judge(&circuit, &solution)? == Some(false);
             if let Some(span) = circuit.encoder.unchecked.filter(|_| rejected) {
                 return Ok(
                     Solved::GaveUp(Obstacle::new("a set that is too large to list may be ill-defined", span)).into()
@@ -166,6 +169,7 @@ impl<'a> Search<'a> {
         for conjunct in self.problem.conjuncts {
             match circuit.encoder.evaluator.truth(conjunct, &bindings) {
                 Ok(true) => {}
+                Err(Failure::IllDefined(_)) if self.problem.lenient && conjunct.has_partial_set() => decided = false,
                 Ok(false) | Err(Failure::IllDefined(_)) => return Ok(Some(false)),
                 Err(Failure::Gap(Gap::Undecided(_))) => decided = false,
                 Err(Failure::Gap(Gap::Stopped(stop))) => return Err(stop),
@@ -201,14 +205,11 @@ impl<'a> Search<'a> {
                 unread.extend(choice.sources.get(&var).into_iter().flatten());
             }
         }
-        let cuts = self.constraints.vars.iter().filter(|var| vars.contains(var));
-        let cuts = cuts.filter_map(|var| Some((var, choice.cuts.get(var)?))).collect_vec();
-        if let Some((var, _)) = cuts.iter().find(|(_, cut)| cut.by_us) {
+        if let Some(var) = self.constraints.vars.iter().find(|var| vars.contains(var) && choice.cuts.contains(var)) {
             return Attempt { wider: true, ..Solved::NoneWithinLimits(Obstacle::too_many_values(var)).into() };
         }
         Solved::None(Contradiction {
             core: needed.iter().map(|&index| self.constraints.origins[index]).sorted().dedup().collect(),
-            narrowed: !cuts.is_empty(),
             facts: circuit
                 .facts
                 .iter()

@@ -10,8 +10,6 @@ use crate::model::{Binder, Kind, Name, Op, Term, Var};
 /// Conjuncts with their outer existential quantifiers turned into further variables.
 pub struct Constraints {
     pub vars: Vec<Var>,
-    /// How many of `vars` were given, and come first.
-    pub given: usize,
     pub conjuncts: Vec<Term>,
     /// The index of the given conjunct that each one comes from.
     pub origins: Vec<usize>,
@@ -28,8 +26,7 @@ pub struct Posted {
 
 impl Constraints {
     pub fn new<'t>(vars: &[Var], conjuncts: impl Iterator<Item = &'t Term>) -> Constraints {
-        let mut all =
-            Constraints { vars: vars.to_vec(), given: vars.len(), conjuncts: Vec::new(), origins: Vec::new() };
+        let mut all = Constraints { vars: vars.to_vec(), conjuncts: Vec::new(), origins: Vec::new() };
         for (origin, conjunct) in conjuncts.enumerate() {
             let mut pending = vec![(conjunct.clone(), true)];
             while let Some((term, truth)) = pending.pop() {
@@ -62,7 +59,6 @@ impl Constraints {
 
     /// Binds the variables. The elements of the `symmetric` sets may be renamed.
     pub fn post(&self, encoder: &mut Encoder, symmetric: &[Name]) -> Result<Posted, Abort> {
-        encoder.witnesses = self.vars[self.given..].iter().cloned().collect();
         let choice = encoder.choose(&self.vars, &self.conjuncts, symmetric)?;
         let aig = &mut encoder.aig;
         let holds = choice.truths.iter().map(|truth| truth.holds(aig)).collect_vec();
@@ -75,11 +71,8 @@ impl Constraints {
         Ok(Posted { possible: possible.collect(), certain: aig.all(holds), choice })
     }
 
-    /// The first variable that a limit of lariat's own has cut.
+    /// The first variable that a window has cut.
     pub fn cut(&self, posted: &Posted) -> Option<Obstacle> {
-        self.vars
-            .iter()
-            .find(|var| posted.choice.cuts.get(var).is_some_and(|cut| cut.by_us))
-            .map(Obstacle::too_many_values)
+        self.vars.iter().find(|var| posted.choice.cuts.contains(var)).map(Obstacle::too_many_values)
     }
 }

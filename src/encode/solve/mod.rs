@@ -30,11 +30,14 @@ pub struct Problem<'a> {
     pub smallest: bool,
     /// Whether to try wider integers and larger sets, until the budget ends, when the first limits hold no solution.
     pub persistent: bool,
+    /// As in a machine's properties, a lambda or comprehension that defines a variable need be defined only where it
+    /// is used.
+    pub lenient: bool,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(vars: &'a [Var], conjuncts: &'a [Term], scope: &'a Scope) -> Self {
-        Problem { vars, conjuncts, scope, solver: None, smallest: false, persistent: true }
+        Problem { vars, conjuncts, scope, solver: None, smallest: false, persistent: true, lenient: false }
     }
 }
 
@@ -43,8 +46,6 @@ impl<'a> Problem<'a> {
 pub struct Contradiction {
     /// The indices of conjuncts that suffice, in order.
     pub core: Vec<usize>,
-    /// Whether it rests on [`Scope::narrow_choices`].
-    pub narrowed: bool,
     pub aig: Aig,
     /// Literals of `aig` that cannot all be true: what [`crate::circuit::refutation`] certifies.
     pub facts: Vec<Lit>,

@@ -21,4 +21,4 @@ pub use select::{mux, select};
 pub use sequence::Sequence;
 pub use shape::{Interval, SetShape, Shape};
 pub use sym::{Binding, Form, Lazy, Outcome, Recipe, Sym, number};
-pub use window::{Cut, Window};
+pub use window::Window;

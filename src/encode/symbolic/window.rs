@@ -18,17 +18,8 @@ pub struct Window {
     pub bits: u32,
     /// The most members of a set that has too many candidates, and the longest sequence.
     pub slots: usize,
-    /// The user's own bounds for integers, which take the place of `bits`.
-    pub user: Option<(i64, i64)>,
     /// The candidates for a string.
     pub strings: Arc<[Value]>,
-}
-
-/// Which limits were applied.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cut {
-    pub by_user: bool,
-    pub by_us: bool,
 }
 
 impl Window {
@@ -39,57 +30,49 @@ impl Window {
         const LIMITS: [(u32, usize); Window::LEVELS] =
             [(2, 2), (4, 4), (8, 6), (16, 9), (34, 12), (48, 18), (70, 26), (130, 40), (260, 64)];
         let (bits, slots) = LIMITS[level.min(Window::LEVELS - 1)];
-        Window { bits, slots, user: None, strings: Arc::new([]) }
+        Window { bits, slots, strings: Arc::new([]) }
     }
 
-    fn integers(&self, span: &Interval, cut: &mut Cut) -> Shape {
+    fn integers(&self, span: &Interval, is_cut: &mut bool) -> Shape {
         let Interval { low, high } = span.clone();
         if low.is_some() && high.is_some() {
             return Shape::ints(low, high);
         }
-        let (least, greatest) = if let Some((least, greatest)) = self.user {
-            cut.by_user = true;
-            let (least, greatest) = (BigInt::from(least), BigInt::from(greatest));
-            (
-                high.clone().map_or(least.clone(), |high| high.min(least)),
-                low.clone().map_or(greatest.clone(), |low| low.max(greatest)),
-            )
-        } else {
-            cut.by_us = true;
-            let reach = BigInt::one() << self.bits;
-            let (top, bottom) = (high.clone().unwrap_or_default(), low.clone().unwrap_or_default());
-            (top.min(BigInt::ZERO) - &reach, bottom.max(BigInt::ZERO) + reach - 1)
-        };
+        *is_cut = true;
+        let reach = BigInt::one() << self.bits;
+        let (top, bottom) = (high.clone().unwrap_or_default(), low.clone().unwrap_or_default());
+        let (least, greatest) = (top.min(BigInt::ZERO) - &reach, bottom.max(BigInt::ZERO) + reach - 1);
         Shape::ints(low.or(Some(least)), high.or(Some(greatest)))
     }
 
     /// A part of `shape` with finitely many values, whose sets have few candidates or few members.
-    pub fn narrow(&self, shape: &Shape, cut: &mut Cut) -> Shape {
+    pub fn narrow(&self, shape: &Shape, is_cut: &mut bool) -> Shape {
         match shape {
             Shape::Any => {
-                cut.by_us = true;
+                *is_cut = true;
                 Shape::Among(self.strings.clone())
             }
             Shape::Among(_) => shape.clone(),
-            Shape::Ints(span) => self.integers(span, cut),
-            Shape::Tuple(form, parts) => Shape::tuple(*form, parts.iter().map(|part| self.narrow(part, cut)).collect()),
-            Shape::Set(set) => self.narrow_set(SetShape::clone(set), cut),
+            Shape::Ints(span) => self.integers(span, is_cut),
+            Shape::Tuple(form, parts) => {
+                Shape::tuple(*form, parts.iter().map(|part| self.narrow(part, is_cut)).collect())
+            }
+            Shape::Set(set) => self.narrow_set(SetShape::clone(set), is_cut),
         }
     }
 
-    fn narrow_set(&self, mut set: SetShape, cut: &mut Cut) -> Shape {
+    fn narrow_set(&self, mut set: SetShape, is_cut: &mut bool) -> Shape {
         if set.sequence && set.size() > 2_000.0 {
-            let longest = self.user.map(|(_, greatest)| greatest.max(0) as usize).filter(|&longest| longest <= 2_000);
-            *if longest.is_some() { &mut cut.by_user } else { &mut cut.by_us } = true;
-            set.most = Some(longest.unwrap_or(self.slots).max(set.required.len()));
+            *is_cut = true;
+            set.most = Some(self.slots.max(set.required.len()));
             set = set.shape().set();
         }
         let candidates = |element: &Shape| if set.functional { element.part(0).count() } else { element.count() };
-        let unbounded = candidates(&set.element).is_infinite() && self.user.is_none();
-        let element = self.narrow(&set.element, cut);
+        let unbounded = candidates(&set.element).is_infinite();
+        let element = self.narrow(&set.element, is_cut);
         let crowded = candidates(&element) > if unbounded { 64.0 } else { MOST_CANDIDATES };
         if crowded && set.most.is_none_or(|most| most > self.slots.max(16)) {
-            cut.by_us = true;
+            *is_cut = true;
             set.most = Some(self.slots);
         }
         SetShape { element, ..set }.shape()

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
@@ -11,7 +10,7 @@ use super::{Abort, Encoded, Encoder, Truth};
 use crate::circuit::Lit;
 use crate::encode::Obstacle;
 use crate::encode::flaws::Flaws;
-use crate::encode::symbolic::{Cut, Layout, Shape, Sym, Window};
+use crate::encode::symbolic::{Layout, Shape, Sym, Window};
 use crate::encode::vocabulary::has_part;
 use crate::model::{Kind, Name, Op, Term, Type, Value, Var};
 use crate::support::deep;
@@ -24,7 +23,7 @@ pub struct Choice {
     /// Must be assumed of the new inputs; some values of them always satisfy it.
     pub valid: Lit,
     /// The variables whose values were not all covered.
-    pub cuts: FxHashMap<Var, Cut>,
+    pub cuts: FxHashSet<Var>,
     /// For each variable, the conjuncts that its definition or its layout rests on.
     pub sources: FxHashMap<Var, Vec<usize>>,
     /// The conjuncts that served as definitions, each with a variable that it defined.
@@ -60,7 +59,7 @@ impl Encoder<'_> {
         let choice = Choice {
             truths: Vec::new(),
             valid: Lit::TRUE,
-            cuts: FxHashMap::default(),
+            cuts: FxHashSet::default(),
             sources: FxHashMap::default(),
             definitions: Vec::new(),
         };
@@ -182,20 +181,13 @@ impl Encoder<'_> {
             *taken += 1;
             shape = shape.meet(&Shape::among((0..*taken).map(Value::Element)));
         }
-        let (mut window, mut cut) = (Window::at(self.limits.level), Cut::default());
-        if self.scope.narrow_choices && !self.witnesses.contains(var) {
-            window.user = Some((self.scope.minint, self.scope.maxint));
-        }
+        let (mut window, mut is_cut) = (Window::at(self.limits.level), false);
         if has_part(var.ty(), &|ty| *ty == Type::Str) {
             let others = (1..=window.slots).map(|number| Value::Str(format!("STRING{number}").into()));
             window.strings = others.chain(self.strings.iter().cloned()).sorted().dedup().collect();
         }
-        let floors = if window.user.is_some() { self.floors(chooser, var, &shape, mentions)? } else { Vec::new() };
-        if let Some((_, greatest)) = &mut window.user {
-            *greatest = floors.iter().filter_map(|floor| floor.bounds().1.to_i64()).fold(*greatest, i64::max);
-        }
-        let narrow = window.narrow(&shape, &mut cut);
-        if cut != Cut::default() && self.define_recursively(chooser, var, mentions)? {
+        let narrow = window.narrow(&shape, &mut is_cut);
+        if is_cut && self.define_recursively(chooser, var, mentions)? {
             return Ok(());
         }
         chooser.bounds.shapes.remove(var);
@@ -208,39 +200,13 @@ impl Encoder<'_> {
                 value
             }
             None => {
-                cut.by_us |= !narrow.is_nothing();
+                is_cut |= !narrow.is_nothing();
                 Sym::any_of(var.ty())
             }
         };
-        if !floors.is_empty() {
-            let least = Sym::int(value.bounds().0.clone());
-            let ceilings = floors.into_iter().chain([Sym::int(self.scope.maxint), least]);
-            let beyond = ceilings.map(|ceiling| self.less(&ceiling, &value)).collect_vec();
-            let beyond = self.aig.all(beyond);
-            chooser.choice.valid = self.aig.and(chooser.choice.valid, !beyond);
-        }
         self.bind(var, value);
-        self.narrowed |= cut.by_user;
-        if cut != Cut::default() {
-            chooser.choice.cuts.insert(var.clone(), cut);
-        }
+        chooser.choice.cuts.extend(is_cut.then(|| var.clone()));
         Ok(())
-    }
-
-    /// The lower bounds of an integer that has no upper one. The scope's narrowing leaves it the greatest of them, even
-    /// where that is beyond MAXINT.
-    fn floors(&mut self, chooser: &Chooser, var: &Var, shape: &Shape, mentions: &[usize]) -> Result<Vec<Sym>, Abort> {
-        let mut floors = Vec::new();
-        for &index in mentions.iter().filter(|_| matches!(shape, Shape::Ints(span) if span.high.is_none())) {
-            if let Some((op @ (Op::Less | Op::LessEqual), [floor, above])) = chooser.conjuncts[index].as_op()
-                && above.as_var() == Some(var)
-                && self.unbound_in(chooser, floor).is_empty()
-                && let (Some(floor), _) = self.tentatively(|encoder| encoder.term(floor))?
-            {
-                floors.push(self.add(&floor, &Sym::int(u8::from(op == Op::Less))));
-            }
-        }
-        Ok(floors)
     }
 
     fn define_recursively(&mut self, chooser: &mut Chooser, var: &Var, mentions: &[usize]) -> Result<bool, Abort> {
@@ -263,7 +229,7 @@ impl Encoder<'_> {
     }
 
     /// Where the chosen values satisfy the conjuncts, read from left to right. Raises their flaws, and a miss wherever
-    /// a cut of lariat's own may have lost a solution.
+    /// a cut may have lost a solution.
     pub fn satisfied(&mut self, choice: &Choice, vars: &[Var], conjuncts: &[Term]) -> Encoded<Lit> {
         let mut holds = choice.valid;
         for truth in &choice.truths {
@@ -282,7 +248,7 @@ impl Encoder<'_> {
             let context = self.aig.and(context, choice.valid);
             self.raise(context, Flaws { doubt: choice.truths[*index].flaws.doubt, ..Flaws::NONE });
         }
-        if let Some(var) = vars.iter().find(|var| choice.cuts.get(var).is_some_and(|cut| cut.by_us)) {
+        if let Some(var) = vars.iter().find(|var| choice.cuts.contains(var)) {
             let missed = self.context(choice, conjuncts, |_, var| !vars.contains(var));
             self.raise(missed, Flaws { missed: Lit::TRUE, ..Flaws::NONE });
             self.log(missed, Obstacle::too_many_values(var), false);

@@ -133,8 +133,6 @@ pub struct Encoder<'a> {
     pub inputs: Vec<Lit>,
     /// What the variables of `ANY` statements stand for.
     pub choices: Vec<(Var, Sym)>,
-    /// Variables that stand for those of a quantifier, which the scope does not narrow.
-    pub witnesses: FxHashSet<Var>,
     /// Variables that are known to have just one value in all solutions.
     pub pinned: FxHashMap<Var, Value>,
     /// The strings that the model names.
@@ -148,8 +146,6 @@ pub struct Encoder<'a> {
     pub unchecked: Option<Span>,
     /// A partial term makes a set, whose definedness depends on whether it is listed.
     pub has_partial_sets: bool,
-    /// Whether [`Scope::narrow_choices`] has cut a choice short.
-    pub narrowed: bool,
     pub(super) budget: &'a Budget,
     pub evaluator: Evaluator,
     pub(super) env: FxHashMap<Var, Binding>,
@@ -193,11 +189,9 @@ impl<'a> Encoder<'a> {
             coding,
             inputs: Vec::new(),
             choices: Vec::new(),
-            witnesses: FxHashSet::default(),
             pinned: FxHashMap::default(),
             doubts: Vec::new(),
             unchecked: None,
-            narrowed: false,
             has_partial_sets: false,
             budget,
             evaluator: Evaluator::new(scope, budget).with_effort(EVALUATOR_EFFORT),

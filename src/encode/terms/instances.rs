@@ -11,7 +11,7 @@ use super::encoder::Info;
 use super::{Encoded, Encoder, Truth};
 use crate::circuit::Lit;
 use crate::encode::flaws::Flaws;
-use crate::encode::symbolic::{Cut, Listing, Shape, Sym, Window};
+use crate::encode::symbolic::{Listing, Shape, Sym, Window};
 use crate::model::{Binder, Kind, Op, Term, Var};
 use crate::support::deep;
 
@@ -313,7 +313,7 @@ impl<'a> Encoder<'a> {
         let possible = self.aig.all(possible.into_iter().chain([guard]));
         self.doubt(possible, &what, false);
         let window = Window::at(self.limits.level.min(usize::from(unbound.len() < 3)));
-        let mut shape = window.narrow(&shape, &mut Cut::default());
+        let mut shape = window.narrow(&shape, &mut false);
         if let Shape::Ints(span) = &shape {
             let centre =
                 span.low.clone().unwrap_or_default().max(span.high.clone().unwrap_or_default().min(BigInt::ZERO));

@@ -1,15 +1,24 @@
 //! Breadth-first traversal on all cores, one level at a time.
+//!
+//! A traversal that only looks for state atoms is reduced in two ways. Both keep the least depth at which each atom
+//! holds, and store only real states with their real parents, so a path needs no translation.
+//!
+//! - Of the states with one [`Walker::representative`], only the first is expanded.
+//! - Commuting actions are taken in ascending order only, as with sleep sets (Godefroid, 1990). If `b` is left out
+//!   after `a`, the same target follows by `a` after `b`, no deeper. Should `a` be left out there in turn, it is for a
+//!   still higher action, so this ends. Hence any one way into a state will do to decide what is left out.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use parking_lot::{Condvar, Mutex};
+use smallvec::SmallVec;
 
 use super::check_memory;
 use super::store::{Arrivals, Records, StateRef, Store};
-use crate::eval::{Gap, Space, Step, Walker};
-use crate::support::{Budget, Task};
+use crate::eval::{Gap, Sink, Space, Step, Walker};
+use crate::support::{Budget, Stop, Task};
 
 /// States per unit of work: few enough that narrow levels are shared too.
 const BATCH: usize = 32;
@@ -20,7 +29,8 @@ const MEMORY_INTERVAL: usize = 1 << 20;
 
 /// What one thread does with the states that it expands.
 pub trait Visitor {
-    const LABELLED: bool = false;
+    /// Whether it needs every state, and every transition with its label.
+    const EXHAUSTIVE: bool = false;
 
     fn transition(&mut self, _step: &Step, _target: &[u8]) {}
 
@@ -33,11 +43,18 @@ pub trait Visitor {
     }
 }
 
+/// States to expand, and the action that led to each.
+#[derive(Default)]
+struct Batch {
+    states: Records,
+    actions: SmallVec<[u32; BATCH]>,
+}
+
 #[derive(Default)]
 struct Levels {
     depth: usize,
-    current: VecDeque<Records>,
-    next: VecDeque<Records>,
+    current: VecDeque<Batch>,
+    next: VecDeque<Batch>,
     /// Threads that are working on this level.
     busy: usize,
     over: bool,
@@ -49,6 +66,8 @@ pub struct Traversal<'a> {
     /// States deeper than this are not visited.
     bound: Option<usize>,
     pub store: Store,
+    /// Those of the states that have been expanded.
+    representatives: Store,
     /// The first reason why states may be missing, and the least depth at which they may.
     pub gap: OnceLock<(Gap, usize)>,
     ended_by: OnceLock<Gap>,
@@ -63,6 +82,7 @@ impl<'a> Traversal<'a> {
             budget,
             bound,
             store: Store::new(budget),
+            representatives: Store::new(budget),
             gap: OnceLock::new(),
             ended_by: OnceLock::new(),
             levels: Mutex::new(Levels { busy: 1, ..Levels::default() }),
@@ -84,6 +104,11 @@ impl<'a> Traversal<'a> {
         self.gap.get().map(|(gap, _)| gap).or(self.ended_by.get()).cloned().map_or(Ok(()), Err)
     }
 
+    /// How many levels have been expanded in full, once the traversal has ended at its bound.
+    pub fn levels_within_bound(&self) -> Option<usize> {
+        Some(self.levels.lock().depth).filter(|&depth| self.bound.is_some_and(|bound| depth > bound))
+    }
+
     fn work<V: Visitor>(&self, first: bool, visitor: impl Fn() -> V) -> Result<(), Gap> {
         let mut walker = None;
         let mut found = Found::default();
@@ -91,7 +116,7 @@ impl<'a> Traversal<'a> {
         if first {
             let walker = walker.insert(self.space.walker(self.budget));
             let listed = walker.initial_states(&mut |_, state| {
-                self.add(state, StateRef::NONE, &mut found);
+                self.add(state, StateRef::NONE, 0, &mut found);
                 self.flow()
             });
             self.store_arrivals(&mut found);
@@ -104,17 +129,24 @@ impl<'a> Traversal<'a> {
         while let Some((batch, depth)) = self.exchange(was_busy, &mut found) {
             was_busy = true;
             if visitor.batch(depth).is_break() {
-                return Err(crate::support::Stop::Cancelled.into());
+                return Err(Stop::Cancelled.into());
             }
             let walker = walker.get_or_insert_with(|| self.space.walker(self.budget));
-            for (reference, state) in batch.iter() {
+            for ((reference, state), &last) in batch.states.iter().zip(&batch.actions) {
                 self.budget.check()?;
                 walker.enter(state);
-                let expanded = walker.successors(V::LABELLED, &mut |step, target| {
+                if !V::EXHAUSTIVE && self.is_redundant(walker.as_mut())? {
+                    continue;
+                }
+                let sink: &mut Sink = &mut |step, target| {
                     visitor.transition(step, target);
-                    self.add(target, reference, &mut found);
+                    self.add(target, reference, step.action, &mut found);
                     self.flow()
-                });
+                };
+                let expanded = match V::EXHAUSTIVE || depth == 0 {
+                    true => walker.successors(V::EXHAUSTIVE, sink),
+                    false => walker.successors_after(last, sink),
+                };
                 self.note(expanded, depth + 1)?;
                 visitor.state(walker.as_mut(), reference, depth)?;
             }
@@ -123,8 +155,17 @@ impl<'a> Traversal<'a> {
         Ok(())
     }
 
-    fn add(&self, state: &[u8], parent: StateRef, found: &mut Found) {
-        found.arrivals.push(state, parent);
+    /// Whether a state that is symmetric to the walker's has been expanded, or is about to be.
+    fn is_redundant(&self, walker: &mut dyn Walker) -> Result<bool, Gap> {
+        match walker.representative() {
+            Ok(key) => Ok(key.is_some_and(|key| self.representatives.insert(&key, StateRef::NONE).is_none())),
+            Err(Gap::Undecided(_)) => Ok(false),
+            Err(stopped) => Err(stopped),
+        }
+    }
+
+    fn add(&self, state: &[u8], parent: StateRef, action: u32, found: &mut Found) {
+        found.arrivals.push(state, parent, action);
         if found.arrivals.bytes() > ARRIVAL_BYTES {
             self.store_arrivals(found);
         }
@@ -132,7 +173,7 @@ impl<'a> Traversal<'a> {
 
     fn store_arrivals(&self, found: &mut Found) {
         let mut arrivals = std::mem::take(&mut found.arrivals);
-        self.store.insert_all(&mut arrivals, |reference, state| found.push(reference, state));
+        self.store.insert_all(&mut arrivals, |reference, state, action| found.push(reference, state, action));
         found.arrivals = arrivals;
         if found.unmeasured_bytes > MEMORY_INTERVAL {
             found.unmeasured_bytes = 0;
@@ -156,7 +197,7 @@ impl<'a> Traversal<'a> {
     }
 
     /// Hands in the states found, and waits for a batch to expand.
-    fn exchange(&self, was_busy: bool, found: &mut Found) -> Option<(Records, usize)> {
+    fn exchange(&self, was_busy: bool, found: &mut Found) -> Option<(Batch, usize)> {
         found.close();
         let mut levels = self.levels.lock();
         levels.next.extend(found.full.drain(..));
@@ -207,26 +248,24 @@ impl Drop for EndOnExit<'_> {
 struct Found {
     /// Not yet known to be new.
     arrivals: Arrivals,
-    full: Vec<Records>,
-    open: Records,
-    count: usize,
+    full: Vec<Batch>,
+    open: Batch,
     unmeasured_bytes: usize,
 }
 
 impl Found {
-    fn push(&mut self, reference: StateRef, state: &[u8]) {
-        self.open.push(reference, state);
-        self.count += 1;
+    fn push(&mut self, reference: StateRef, state: &[u8], action: u32) {
+        self.open.states.push(reference, state);
+        self.open.actions.push(action);
         self.unmeasured_bytes += state.len() + 16;
-        if self.count == BATCH {
+        if self.open.actions.len() == BATCH {
             self.close();
         }
     }
 
     fn close(&mut self) {
-        if !self.open.is_empty() {
+        if !self.open.actions.is_empty() {
             self.full.push(std::mem::take(&mut self.open));
-            self.count = 0;
         }
     }
 }

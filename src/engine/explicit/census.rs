@@ -64,7 +64,7 @@ struct Counter<'a> {
 }
 
 impl Visitor for Counter<'_> {
-    const LABELLED: bool = true;
+    const EXHAUSTIVE: bool = true;
 
     fn batch(&mut self, _: usize) -> ControlFlow<()> {
         if self.extent == Extent::Whole || self.listing { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

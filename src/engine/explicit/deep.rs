@@ -49,6 +49,9 @@ struct Diver<'a> {
     budget: &'a Budget,
     report: &'a Report<'a>,
     random: fastrand::Rng,
+    /// How many states all dives have looked at, with repeats, and the most steps that one took.
+    visits: usize,
+    deepest: usize,
 }
 
 /// Runs until the budgets end or a dive sees every state that it can. It proves nothing.
@@ -63,28 +66,38 @@ pub fn search_deep(space: &dyn Space, targets: &[Target], bound: Option<usize>, 
         budget,
         report,
         random: fastrand::Rng::with_seed(1),
+        visits: 0,
+        deepest: 0,
     };
-    let mut initial: Vec<Vec<u8>> = Vec::new();
-    for round in 0.. {
-        // Listing initial states can be slow, so more are asked for as the dives grow.
-        let wanted = 1 << (2 * round).min(12);
-        if initial.len() >= wanted / 4 && initial.len() < wanted {
-            initial.clear();
-            let _partial = diver.walker.initial_states(&mut |_, state| {
-                initial.push(state.to_vec());
-                if initial.len() < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
-        }
-        for strategy in [Strategy::Random, Strategy::Biased, Strategy::Cornered, Strategy::Biased] {
-            match diver.dive(&initial, strategy, FIRST_DIVE << round.min(14)) {
-                Ok(exhausted) if !exhausted || initial.len() == wanted && round < 6 => {}
-                _ => return,
-            }
-        }
+    diver.explore();
+    if budget.remaining().is_some_and(|left| left.is_zero()) && diver.visits > 0 {
+        let reason = format!("walked through {} states, up to {} steps deep", diver.visits, diver.deepest);
+        (0..targets.len()).for_each(|index| report(index, Finding::GaveUp { engine: ENGINE, reason: reason.clone() }));
     }
 }
 
 impl Diver<'_> {
+    fn explore(&mut self) {
+        let mut initial: Vec<Vec<u8>> = Vec::new();
+        for round in 0.. {
+            // Listing initial states can be slow, so more are asked for as the dives grow.
+            let wanted = 1 << (2 * round).min(12);
+            if initial.len() >= wanted / 4 && initial.len() < wanted {
+                initial.clear();
+                let _partial = self.walker.initial_states(&mut |_, state| {
+                    initial.push(state.to_vec());
+                    if initial.len() < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                });
+            }
+            for strategy in [Strategy::Random, Strategy::Biased, Strategy::Cornered, Strategy::Biased] {
+                match self.dive(&initial, strategy, FIRST_DIVE << round.min(14)) {
+                    Ok(exhausted) if !exhausted || initial.len() == wanted && round < 6 => {}
+                    _ => return,
+                }
+            }
+        }
+    }
+
     /// Expands up to `length` states, and tells whether none was left.
     fn dive(&mut self, initial: &[Vec<u8>], strategy: Strategy, length: usize) -> Result<bool, Gap> {
         let store = Store::new(self.budget);
@@ -108,6 +121,7 @@ impl Diver<'_> {
                 if successors.len() < WIDEST_CHOICE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
             self.look(&store, reference, depth)?;
+            (self.visits, self.deepest) = (self.visits + 1, self.deepest.max(depth));
             // A state waits with its parent's count, and goes back into the queue if its own is worse.
             let count = if strategy == Strategy::Cornered { successors.len() } else { 0 };
             if count > promised {

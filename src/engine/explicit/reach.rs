@@ -42,11 +42,17 @@ struct Watcher<'a> {
     reported: Instant,
 }
 
+impl Watch<'_> {
+    /// What is known once all states above `depth` have been visited.
+    fn lower_bound(&self, traversal: &Traversal, depth: usize) -> Finding<Path> {
+        let gaps = [&traversal.gap, &self.gap].into_iter().filter_map(|gap| Some(gap.get()?.1));
+        Finding::AtLeast { engine: ENGINE, steps: gaps.fold(depth, usize::min) }
+    }
+}
+
 impl Watcher<'_> {
     fn report_depth(&self, index: usize, depth: usize) {
-        let gaps = [&self.traversal.gap, &self.watches[index].gap];
-        let steps = gaps.iter().filter_map(|gap| Some(gap.get()?.1)).fold(depth, usize::min);
-        (self.report)(index, Finding::AtLeast { engine: ENGINE, steps });
+        (self.report)(index, self.watches[index].lower_bound(self.traversal, depth));
     }
 }
 
@@ -111,6 +117,9 @@ pub fn search_breadth_first(
     });
     let states = traversal.store.count();
     for (index, watch) in watches.iter().enumerate().filter(|(_, watch)| !watch.found.load(Ordering::Relaxed)) {
+        if let Some(depth) = traversal.levels_within_bound().filter(|_| !watch.budget.is_over()) {
+            report(index, watch.lower_bound(&traversal, depth));
+        }
         let gap = watch.gap.get().map(|(gap, _)| gap).or(ended.as_ref().err());
         let finding = match gap {
             // A target whose budget has ended was left out of the last states.

@@ -46,10 +46,6 @@ impl Records {
         self.0.extend_from_slice(state);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (StateRef, &[u8])> {
         let mut offset = 0;
         std::iter::from_fn(move || {
@@ -101,17 +97,17 @@ pub struct Store {
     shards: Vec<LockedShard>,
 }
 
-/// States on their way into a [`Store`], each with its parent.
+/// States on their way into a [`Store`], each with its parent and the action that led from there.
 #[derive(Default)]
 pub struct Arrivals {
     records: Records,
-    /// Each state's hash and offset in `records`, in order of arrival.
-    entries: Vec<(u64, u32)>,
+    /// Each state's hash, offset in `records` and action, in order of arrival.
+    entries: Vec<(u64, u32, u32)>,
 }
 
 impl Arrivals {
-    pub fn push(&mut self, state: &[u8], parent: StateRef) {
-        self.entries.push((FxBuildHasher.hash_one(state), self.records.0.len() as u32));
+    pub fn push(&mut self, state: &[u8], parent: StateRef, action: u32) {
+        self.entries.push((FxBuildHasher.hash_one(state), self.records.0.len() as u32, action));
         self.records.push(parent, state);
     }
 
@@ -157,23 +153,23 @@ impl Store {
         self.shards[index].0.lock().insert(hash, state, parent).map(|offset| StateRef::new(index, offset))
     }
 
-    /// Empties `arrivals` into the store, and passes on the new states in their order.
+    /// Empties `arrivals` into the store, and passes on the new states in their order, each with its action.
     ///
     /// Taking each lock once keeps its cache line from moving between cores, and lets the look-ups' misses overlap.
-    pub fn insert_all(&self, arrivals: &mut Arrivals, mut on_new: impl FnMut(StateRef, &[u8])) {
+    pub fn insert_all(&self, arrivals: &mut Arrivals, mut on_new: impl FnMut(StateRef, &[u8], u32)) {
         let Arrivals { records, entries } = arrivals;
-        entries.sort_unstable_by_key(|&(hash, _)| self.shard_of(hash));
-        let mut new: SmallVec<[(u32, StateRef); 64]> = SmallVec::new();
+        entries.sort_unstable_by_key(|&(hash, ..)| self.shard_of(hash));
+        let mut new: SmallVec<[(u32, u32, StateRef); 64]> = SmallVec::new();
         for group in entries.chunk_by(|a, b| self.shard_of(a.0) == self.shard_of(b.0)) {
             let index = self.shard_of(group[0].0);
             let mut shard = self.shards[index].0.lock();
-            new.extend(group.iter().filter_map(|&(hash, at)| {
+            new.extend(group.iter().filter_map(|&(hash, at, action)| {
                 let offset = shard.insert(hash, records.state(at), records.reference(at as usize))?;
-                Some((at, StateRef::new(index, offset)))
+                Some((at, action, StateRef::new(index, offset)))
             }));
         }
         new.sort_unstable();
-        new.into_iter().for_each(|(at, reference)| on_new(reference, records.state(at)));
+        new.into_iter().for_each(|(at, action, reference)| on_new(reference, records.state(at), action));
         records.0.clear();
         entries.clear();
     }

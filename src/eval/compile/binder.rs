@@ -8,9 +8,9 @@ use super::{Expr, Pred, Reading};
 use crate::eval::convert::range_term;
 use crate::eval::lazy::Template;
 use crate::eval::runtime::{Eval, Fault, Runtime, if_known, was_ended};
-use crate::eval::solve::{Aim, Plan, bounds_on, may_be_ill_defined};
+use crate::eval::solve::{Aim, Plan, may_be_ill_defined};
 use crate::eval::val::{Val, integer};
-use crate::model::{Binder, Op, Term, Type, Var};
+use crate::model::{Binder, Op, Term, Type, Var, bounds_on};
 use crate::support::Span;
 
 /// A comprehension that takes more work than this to list stays lazy until its members are needed.

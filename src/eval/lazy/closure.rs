@@ -117,9 +117,14 @@ impl Template {
         matches!(self.member.as_op(), Some((Op::Pair, [left, _])) if *left == Term::tuple(&self.vars))
     }
 
-    /// A sufficient test that this relation's values are natural, by induction if it is recursive.
-    pub fn has_natural_values(&self, rt: &Runtime) -> bool {
-        is_natural(&side_of(&self.member, false), &self.condition, self.itself.map(|slot| &rt.vars[slot]))
+    /// A sufficient test that this relation's values are natural. Induction is valid only if its recursion ends:
+    /// every constant function satisfies `f(x) = f(x + 1)`.
+    pub fn has_natural_values(&self) -> bool {
+        let itself = match self.source.kind() {
+            Kind::Let { var, value, .. } if value.is_well_founded(var) => Some(var),
+            _ => None,
+        };
+        is_natural(&side_of(&self.member, false), &self.condition, itself)
     }
 
     /// Whether the two differ at most in the names of the variables that they bind at the top.

@@ -242,7 +242,7 @@ impl Runtime {
             [(View::Domain, from, left, arrow.total), (View::Range, to, right, arrow.surjective)]
         {
             let is_natural = matches!((view, &lazy.form, whole.form()), (View::Range, Form::Closure(template, _), Some(Form::Range(Some(low), None)))
-                if *low <= Val::Word(0) && template.has_natural_values(self));
+                if *low <= Val::Word(0) && template.has_natural_values());
             if completely || !(is_natural || self.is_everything(whole, ty)) {
                 let part = self.view(&settled, view)?;
                 if !self.is_subset(&part, whole)? || completely && !self.is_subset(whole, &part)? {

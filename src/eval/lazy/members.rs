@@ -19,8 +19,6 @@ pub type Visit<'a> = dyn FnMut(&mut Runtime, Val) -> Eval<()> + 'a;
 
 /// How much of an infinite set an enumeration sees, and how long it may go on.
 pub struct Window {
-    /// Unbounded integers stay within MININT..MAXINT, which is a limit and no cut.
-    pub narrow: bool,
     /// How far an infinite set is followed. Without a radius such a set is undecided.
     pub radius: Option<i64>,
     /// Something was left out.
@@ -31,7 +29,7 @@ pub struct Window {
 
 impl Window {
     pub fn whole() -> Window {
-        Window { narrow: false, radius: None, cut: Cell::new(false), patience: Cell::new(u64::MAX) }
+        Window { radius: None, cut: Cell::new(false), patience: Cell::new(u64::MAX) }
     }
 
     /// Counts a candidate.
@@ -99,19 +97,11 @@ impl Runtime {
 
     pub fn each_integer(
         &mut self,
-        mut low: Option<Val>,
-        mut high: Option<Val>,
+        low: Option<Val>,
+        high: Option<Val>,
         window: &Window,
         visit: &mut Visit,
     ) -> Eval<()> {
-        if window.narrow && (low.is_none() || high.is_none()) {
-            // A bound beyond the limits still leaves one value, as in ProB.
-            let (minint, maxint) = (Val::Word(self.scope.minint), Val::Word(self.scope.maxint));
-            let narrow_low = low.unwrap_or_else(|| high.clone().map_or(minint.clone(), |high| high.min(minint)));
-            high = high.or_else(|| Some(maxint.max(narrow_low.clone())));
-            low = Some(narrow_low);
-            self.narrowed = true;
-        }
         if let (Some(low), Some(high)) = (&low, &high) {
             if let (Val::Word(low), Val::Word(high)) = (low, high)
                 && high.saturating_sub(*low) < LONGEST_RANGE
@@ -139,8 +129,7 @@ impl Runtime {
         if let Type::Given(carrier) = ty {
             return Err(self.undecided(format!("the size of {} is not known", carrier.name)));
         }
-        self.narrowed |= window.narrow;
-        let count = if window.narrow { 2 } else { window.cut_short(self, "STRING")? };
+        let count = window.cut_short(self, "STRING")?;
         (1..=count).try_for_each(|number| visit(self, Val::heap(Body::Str(format!("STRING{number}").into()))))
     }
 

@@ -1,9 +1,9 @@
 //! Statements, compiled.
 
+use super::analysis::plan_choice;
 use super::execute::{Action, Any, Kind, Loop};
 use crate::eval::compile::{Expr, Reading};
 use crate::eval::runtime::{Runtime, Slot};
-use crate::eval::solve::Plan;
 use crate::model::{Op, Statement, Term, Var};
 use crate::support::deep;
 
@@ -134,7 +134,7 @@ impl Compiler<'_> {
                 self.boxed(body),
             ),
             None => Kind::Any(Box::new(Any {
-                plan: Plan::new(vars, condition, self.reading),
+                plan: plan_choice(self.rt, vars, condition, body, self.reading),
                 vars: vars.to_vec(),
                 condition: condition.clone(),
                 body: self.compile(body),

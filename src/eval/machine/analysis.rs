@@ -6,8 +6,8 @@ use super::frame::Frame;
 use super::layout::Field;
 use crate::eval::compile::Reading;
 use crate::eval::runtime::Runtime;
-use crate::eval::solve::bounds_on;
-use crate::model::{Op, Statement, Term, Var};
+use crate::eval::solve::Plan;
+use crate::model::{Op, Statement, Term, Var, bounds_on};
 use crate::support::deep;
 
 /// A conjunct of the guard that can be tested on a packed state: the code is in a range, which may wrap around.
@@ -62,28 +62,13 @@ pub fn always_written(statement: &Statement) -> BTreeSet<Var> {
     })
 }
 
-/// A predicate that is false only where the statement has no outcome and, for an exact reading, is not ill-defined.
-pub fn feasibility(rt: &mut Runtime, statement: &Statement, reading: Reading) -> Term {
-    let mut of = |part: &Statement| deep(|| feasibility(rt, part, reading));
-    // An assignment that is ill-defined must still be reached, whatever a later branch says.
-    let first_only = if reading == Reading::Exact { 1 } else { usize::MAX };
-    match statement {
-        Statement::Guard(condition, body) => Term::all([condition.clone(), of(body)]),
-        Statement::Assert(condition, body) if reading == Reading::Truth => Term::all([condition.clone(), of(body)]),
-        Statement::Any { vars, condition, body } => {
-            Term::exists(vars.clone(), Term::all([condition.clone(), of(body)]))
-        }
-        Statement::If(condition, then, otherwise) => {
-            Term::any([Term::all([condition.clone(), of(then)]), Term::all([condition.negated(), of(otherwise)])])
-        }
-        Statement::Parallel(parts) => Term::all(parts.iter().take(first_only).map(of)),
-        Statement::Sequence(parts) => Term::all(parts.iter().take(1).map(of)),
-        Statement::Choice(parts) => {
-            // One ill-defined branch would make the whole disjunction so.
-            Some(Term::any(parts.iter().map(of)))
-                .filter(|any| !rt.facts(any).partial)
-                .unwrap_or_else(|| Term::bool(true))
-        }
-        _ => Term::bool(true),
+/// The plan for a choice. Variables that its condition leaves unbounded may be bounded by the conditions in its body.
+pub fn plan_choice(rt: &mut Runtime, vars: &[Var], condition: &Term, body: &Statement, reading: Reading) -> Plan {
+    let plan = Plan::new(vars, condition, reading);
+    let inner =
+        plan.is_unbounded(rt).then(|| body.feasibility(reading == Reading::Exact, &mut |term| rt.facts(term).partial));
+    match inner.filter(|inner| vars.iter().any(|var| rt.reads(inner, var))) {
+        Some(inner) => Plan::new(vars, &Term::all([condition.clone(), inner]), reading),
+        None => plan,
     }
 }

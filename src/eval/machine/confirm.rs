@@ -7,8 +7,8 @@ use crate::eval::val::Val;
 use crate::model::Statement;
 
 impl Program<'_> {
-    /// `run` runs the statement and hands over its outcomes. It is tried with the choices that are known, then as a
-    /// search would run it, and then without the limit on choices.
+    /// `run` runs the statement and hands over its outcomes. It is tried with the choices that are known, and then
+    /// as a search would run it.
     pub fn confirm(
         &mut self,
         statement: &Statement,
@@ -45,17 +45,9 @@ impl Program<'_> {
             })?;
             if is_same { Err(Fault::Enough) } else { Ok(()) }
         };
-        let recorded = std::mem::take(&mut self.frame.rt.narrowed);
         self.bench.effects.hints = hints;
         let hinted = decided(was_ended(run(self, is_target)));
         self.bench.effects.hints.clear();
-        let mut result = hinted.and_then(|found| Ok(found == Some(true) || was_ended(run(self, is_target))?));
-        if result == Ok(false) && self.frame.rt.narrowed {
-            self.frame.rt.scope.narrow_choices = false;
-            result = was_ended(run(self, is_target));
-            self.frame.rt.scope.narrow_choices = true;
-        }
-        self.frame.rt.narrowed = recorded;
-        result
+        Ok(hinted? == Some(true) || was_ended(run(self, is_target))?)
     }
 }

@@ -109,15 +109,22 @@ pub fn valuations(space: &MachineSpace, budget: &Budget, receive: &mut Receiver)
         received = if seen.insert(code) { receive(code) } else { Ok(false) };
         if received == Ok(false) { Ok(()) } else { Err(Fault::Enough) }
     });
-    frame.report_narrowing();
     shared.complete.fetch_or(result.is_ok(), Ordering::Release);
-    match result {
-        Ok(()) | Err(Fault::Enough) => received,
-        Err(Fault::Undecided) => Err(Gap::Undecided(format!("in the properties, {}", frame.rt.reason))),
-        Err(Fault::IllDefined) => {
-            Err(Gap::Undecided(format!("the properties are ill-defined: {}", frame.rt.ill_defined)))
-        }
-        Err(fault) => Err(frame.rt.gap(fault)),
+    was_ended(result).map_err(|fault| in_properties(&frame.rt, fault)).and(received)
+}
+
+/// Whether the properties have a solution, if that is found out with this much work.
+pub fn are_satisfiable(space: &MachineSpace, work: u64, budget: &Budget) -> Result<bool, Gap> {
+    let mut frame = Frame::new(space, budget);
+    frame.rt.limit_work(work);
+    was_ended(solve(&mut frame, &mut |_| Err(Fault::Enough))).map_err(|fault| in_properties(&frame.rt, fault))
+}
+
+fn in_properties(rt: &Runtime, fault: Fault) -> Gap {
+    match fault {
+        Fault::Undecided => Gap::Undecided(format!("in the properties, {}", rt.reason)),
+        Fault::IllDefined => Gap::Undecided(format!("the properties are ill-defined: {}", rt.ill_defined)),
+        _ => rt.gap(fault),
     }
 }
 
@@ -127,12 +134,9 @@ fn solve(frame: &mut Frame, found: &mut dyn FnMut(u64) -> Eval<()>) -> Eval<()> 
     let (mut properties, constants) = (Properties::new(space, rt), &space.machine.constants);
     let mut is_inhabited = false;
     loop {
-        let result = rt.solve(&Plan::new(constants, &properties.unfolding, Reading::Truth), Aim::Choice, &mut |rt| {
+        let result = rt.solve(&Plan::new(constants, &properties.unfolding, Reading::Truth), Aim::All, &mut |rt| {
             properties.probe(rt)?;
             is_inhabited = true;
-            if rt.narrowed {
-                space.note_narrowed();
-            }
             let values = rt.slots[slots.clone()].to_vec();
             found(encode_constants(space, rt, desk, &values)?)
         });
@@ -140,13 +144,11 @@ fn solve(frame: &mut Frame, found: &mut dyn FnMut(u64) -> Eval<()>) -> Eval<()> 
             Ok(()) | Err(Fault::Undecided) if std::mem::take(&mut rt.has_met_cycle) => {
                 properties = Properties { unfolding: properties.literal.clone(), recursive: Vec::new(), ..properties };
             }
-            // Constants that exist only beyond the limits are still the machine's constants.
-            Ok(()) if !is_inhabited && std::mem::take(&mut rt.narrowed) => rt.scope.narrow_choices = false,
             // To call ill-defined properties contradictory would hide the mistake.
             Ok(()) if !is_inhabited && !rt.ill_defined.why.is_empty() => {
                 let exact = Plan::new(constants, &properties.unfolding, Reading::Exact);
                 return match rt.attempt(DIAGNOSIS_WORK, |rt| rt.solve(&exact, Aim::Quick, &mut |_| Ok(()))) {
-                    Err(fault @ (Fault::IllDefined | Fault::Stopped)) => Err(fault),
+                    Err(fault @ (Fault::IllDefined | Fault::Stopped | Fault::Exhausted)) => Err(fault),
                     _ => Ok(()),
                 };
             }

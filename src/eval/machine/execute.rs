@@ -272,7 +272,7 @@ impl Any {
 
 /// Runs `body` for each solution of the plan.
 pub fn run_each(plan: &Plan, body: &Action, rt: &mut Runtime, effects: &mut Effects, next: &mut Next) -> Eval<()> {
-    let result = rt.solve(plan, Aim::Choice, &mut |rt| {
+    let result = rt.solve(plan, Aim::All, &mut |rt| {
         let result = body.run(rt, effects, next);
         effects.absorb(rt, result)
     });

@@ -131,13 +131,6 @@ impl<'a> Frame<'a> {
         footprint(slots.into_iter().filter_map(field))
     }
 
-    #[inline]
-    pub fn report_narrowing(&mut self) {
-        if std::mem::take(&mut self.rt.narrowed) {
-            self.space.note_narrowed();
-        }
-    }
-
     /// Packs the values of the constants, then the variables.
     pub fn pack(&mut self, values: &[Value]) -> Eval<Vec<u8>> {
         let (machine, layout) = (&self.space.machine, &self.space.layout);
@@ -194,10 +187,4 @@ pub fn encode_constants(space: &MachineSpace, rt: &mut Runtime, desk: &mut Desk,
         settled.push(if stays { value.clone() } else { rt.settle(value)? });
     }
     space.layout.constants.encode_settled(&bundle(&settled), rt, desk)
-}
-
-impl Drop for Frame<'_> {
-    fn drop(&mut self) {
-        self.report_narrowing();
-    }
 }

@@ -9,21 +9,25 @@ mod confirm;
 mod constants;
 mod execute;
 mod frame;
+mod independence;
 mod layout;
 mod operation;
+mod permutation;
 mod program;
 mod start;
 mod store;
+mod symmetry;
 mod walker;
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use blame::Blame;
 use frame::Frame;
+use independence::Independence;
 use indexmap::IndexSet;
 use layout::Layout;
 use store::Store;
+use symmetry::Symmetry;
 use walker::MachineWalker;
 
 use super::runtime::Eval;
@@ -54,10 +58,13 @@ pub struct MachineSpace {
     chooser: Option<Arc<dyn Chooser>>,
     layout: Layout,
     store: Store,
-    narrowed: AtomicBool,
     valuations: constants::Valuations,
     ill_defined_start: OnceLock<IllDefined>,
+    /// Why the initialisation may be ill-defined although no walker has found it so.
+    doubtful_start: OnceLock<String>,
     choice_vars: OnceLock<IndexSet<Var>>,
+    independence: OnceLock<Independence>,
+    symmetry: OnceLock<Option<Symmetry>>,
 }
 
 impl MachineSpace {
@@ -74,10 +81,12 @@ impl MachineSpace {
             chooser,
             layout: Layout::new(machine, scope),
             store: Store::default(),
-            narrowed: AtomicBool::new(false),
             valuations: Default::default(),
             ill_defined_start: OnceLock::new(),
+            doubtful_start: OnceLock::new(),
             choice_vars: OnceLock::new(),
+            independence: OnceLock::new(),
+            symmetry: OnceLock::new(),
         }
     }
 
@@ -93,28 +102,18 @@ impl MachineSpace {
         &self.observations
     }
 
-    /// Whether [`Scope::narrow_choices`] has cut a choice short so far.
-    pub fn narrowed(&self) -> bool {
-        self.narrowed.load(Ordering::Relaxed)
-    }
-
-    /// For engines that narrow choices on their own.
-    pub fn note_narrowed(&self) {
-        if !self.narrowed() {
-            self.narrowed.store(true, Ordering::Relaxed);
-        }
-    }
-
     /// Why some path through the initialisation was not taken, if a walker has met one. No state can show that.
     pub fn ill_defined_initialisation(&self) -> Option<&IllDefined> {
         self.ill_defined_start.get()
     }
 
+    /// Whether a walker has listed initial states without finding out if the initialisation is well-defined.
+    pub fn has_doubtful_initialisation(&self) -> bool {
+        self.doubtful_start.get().is_some()
+    }
+
     fn choice_vars(&self) -> &IndexSet<Var> {
-        self.choice_vars.get_or_init(|| {
-            let bodies = self.machine.operations.iter().map(|operation| &operation.body);
-            bodies.chain([&self.machine.initialisation]).flat_map(Statement::declared).cloned().collect()
-        })
+        self.choice_vars.get_or_init(|| self.machine.statements().flat_map(Statement::declared).cloned().collect())
     }
 
     fn in_frame<T>(&self, budget: &Budget, task: impl FnOnce(&mut Frame) -> Eval<T>) -> Result<T, Gap> {
@@ -188,6 +187,11 @@ impl MachineSpace {
         Call { operation: step.action as usize, arguments, outputs }
     }
 
+    /// Whether any constants satisfy the properties. It is undecided after trying `effort` candidates.
+    pub fn has_constants(&self, effort: u64, budget: &Budget) -> Result<bool, Gap> {
+        constants::are_satisfiable(self, effort, budget)
+    }
+
     /// Whether the constants of `state` satisfy the properties.
     pub fn satisfies_properties(&self, state: &[u8], budget: &Budget) -> Result<bool, Gap> {
         constants::satisfies_properties(self, state, budget)
@@ -213,10 +217,6 @@ impl MachineSpace {
 }
 
 impl Space for MachineSpace {
-    fn has_narrowed_choices(&self) -> bool {
-        self.narrowed()
-    }
-
     fn walker<'a>(&'a self, budget: &Budget) -> Box<dyn Walker + 'a> {
         Box::new(MachineWalker::new(self, budget))
     }

@@ -1,14 +1,13 @@
 //! The transitions of one operation.
 
 use std::cell::{OnceCell, RefCell};
-
 use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::MachineSpace;
-use super::analysis::{Filter, always_written, feasibility, filter_of};
+use super::analysis::{Filter, always_written, filter_of, plan_choice};
 use super::cache::{Cache, Lookup};
 use super::execute::{Action, Effects, Next, run_each};
 use super::frame::Frame;
@@ -19,7 +18,7 @@ use crate::eval::runtime::{Eval, Fault, Runtime, Slot};
 use crate::eval::solve::Plan;
 use crate::eval::val::Val;
 use crate::eval::{IllDefined, Sink, Step};
-use crate::model::{Operation, Statement, Term};
+use crate::model::{Operation, Statement};
 
 /// The words that the caches of all operations may take together, in one thread.
 const CACHE_WORDS: usize = 12 << 20;
@@ -105,8 +104,9 @@ impl<'a> Transitions<'a> {
         next: &mut Next,
     ) -> Eval<()> {
         let Operation { parameters, guard, body, span, .. } = self.operation;
-        let (plan, body) =
-            once(&self.code[reading as usize], || (self.plan(rt, reading), Action::new(rt, body, reading)));
+        let (plan, body) = once(&self.code[reading as usize], || {
+            (plan_choice(rt, parameters, guard, body, reading), Action::new(rt, body, reading))
+        });
         (effects.ill_defined, effects.doubt) = (None, None);
         let next: &mut Next = &mut |rt, effects| {
             if self.outputs.iter().any(|output| matches!(effects.written(*output), None | Some(Val::Unset))) {
@@ -131,18 +131,6 @@ impl<'a> Transitions<'a> {
             rt.with_values(&slots, &values, |rt| run_each(&plan, body, rt, effects, next))?;
         }
         effects.doubt.take().map_or(Ok(()), |reason| Err(rt.undecided(format!("in {}, {reason}", self.operation.name))))
-    }
-
-    /// Parameters that the guard leaves unbounded may be bounded by the conditions in the body.
-    fn plan(&self, rt: &mut Runtime, reading: Reading) -> Plan {
-        let Operation { parameters, guard, body, .. } = self.operation;
-        let plan = Plan::new(parameters, guard, reading);
-        match plan.is_unbounded(rt).then(|| feasibility(rt, body, reading)) {
-            Some(inner) if parameters.iter().any(|var| rt.reads(&inner, var)) => {
-                Plan::new(parameters, &Term::all([guard.clone(), inner]), reading)
-            }
-            _ => plan,
-        }
     }
 
     /// The arguments and the outputs of the current outcome.

@@ -73,14 +73,15 @@ impl<'a> Program<'a> {
     }
 
     /// The transitions of some operations, whatever the search scope says. The result is whether the sink ended it.
-    pub fn fire(&mut self, operations: std::ops::Range<usize>, labelled: bool, sink: &mut Sink) -> Eval<bool> {
+    pub fn fire(&mut self, operations: impl Iterator<Item = usize>, labelled: bool, sink: &mut Sink) -> Eval<bool> {
         self.prepare_operations();
         let Program { frame, bench, .. } = self;
         bench.target.clear();
         bench.target.extend(frame.state.iter().map(|word| word.to_le_bytes()));
         bench.step.label.clear();
         let mut doubt = None;
-        for operation in &mut self.operations[operations] {
+        for index in operations {
+            let operation = &mut self.operations[index];
             if operation.may_fire(&frame.state) {
                 match operation.successors(frame, bench, labelled, sink) {
                     Ok(()) => {}
@@ -94,17 +95,31 @@ impl<'a> Program<'a> {
     }
 
     pub fn successors(&mut self, labelled: bool, sink: &mut Sink) -> Eval<()> {
-        if !self.is_in_scope()? {
+        if self.follow(self.all_operations(), labelled, sink)? != Some(false) {
             return Ok(());
         }
+        self.has_step.get_or_insert(false);
+        // Labels are wanted for counting and for cycles, where it matters which states are the same.
+        if labelled { self.require_distinct_states() } else { Ok(()) }
+    }
+
+    /// Like [`Program::fire`], but `None` outside the search scope.
+    pub fn follow(
+        &mut self,
+        operations: impl Iterator<Item = usize>,
+        labelled: bool,
+        sink: &mut Sink,
+    ) -> Eval<Option<bool>> {
+        if !self.is_in_scope()? {
+            return Ok(None);
+        }
         let mut has_step = false;
-        let result = self.fire(self.all_operations(), labelled, &mut |step, target| {
+        let result = self.fire(operations, labelled, &mut |step, target| {
             has_step = true;
             sink(step, target)
         });
-        self.has_step = (has_step || result.is_ok()).then_some(has_step);
-        // Labels are wanted for counting and for cycles, where it matters which states are the same.
-        if labelled && result == Ok(false) { self.require_distinct_states() } else { result.map(drop) }
+        self.has_step = has_step.then_some(true);
+        result.map(Some)
     }
 
     fn require_distinct_states(&mut self) -> Eval<()> {
@@ -162,6 +177,7 @@ impl<'a> Program<'a> {
             Some(fault) if !is_found => {
                 Err(self.frame.rt.undecided(format!("the initialisation is ill-defined: {fault}")))
             }
+            None if !is_found && let Some(doubt) = space.doubtful_start.get() => Err(self.frame.rt.undecided(doubt)),
             None if !is_found && self.frame.rt.has_unchecked_members => {
                 Err(self.frame.rt.undecided("a set that is too large to list may have an ill-defined member"))
             }

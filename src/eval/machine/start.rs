@@ -6,7 +6,7 @@ use super::frame::Frame;
 use super::operation::apply;
 use super::program::Program;
 use crate::eval::compile::Reading;
-use crate::eval::runtime::{Eval, Fault, Runtime, was_ended};
+use crate::eval::runtime::{Eval, Fault, Runtime, decided, was_ended};
 use crate::eval::val::Val;
 use crate::eval::{Sink, Step};
 
@@ -71,8 +71,11 @@ impl Start {
             apply(space, rt, desk, effects, state, &mut words)?;
             if sink(&step, &space.layout.pack(&words)).is_break() { Err(Fault::Enough) } else { Ok(()) }
         }))?;
-        if let Some(exact) = self.exact.as_ref().filter(|_| !ended) {
-            Start::run_with(exact, space, rt, &mut bench.effects, &mut |_, _| Ok(()))?;
+        // No state is missing if this is undecided.
+        if let Some(exact) = self.exact.as_ref().filter(|_| !ended)
+            && decided(Start::run_with(exact, space, rt, &mut bench.effects, &mut |_, _| Ok(())))?.is_none()
+        {
+            space.doubtful_start.get_or_init(|| rt.reason.clone());
         }
         Ok(ended)
     }

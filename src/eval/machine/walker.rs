@@ -3,8 +3,10 @@
 use super::MachineSpace;
 use super::constants::{satisfies_properties, valuations};
 use super::frame::Frame;
+use super::independence::Independence;
 use super::program::Program;
 use super::start::Start;
+use super::symmetry::{Normaliser, Symmetry};
 use crate::eval::compile::Reading;
 use crate::eval::runtime::{Eval, Fault, is_true};
 use crate::eval::val::Val;
@@ -20,11 +22,17 @@ pub struct MachineWalker<'a> {
     pub program: Program<'a>,
     start: Option<Start>,
     specialisations: usize,
+    normaliser: Option<Normaliser<'a>>,
 }
 
 impl<'a> MachineWalker<'a> {
     pub fn new(space: &'a MachineSpace, budget: &Budget) -> MachineWalker<'a> {
-        MachineWalker { program: Program::new(Frame::new(space, budget)), start: None, specialisations: 0 }
+        MachineWalker {
+            program: Program::new(Frame::new(space, budget)),
+            start: None,
+            specialisations: 0,
+            normaliser: None,
+        }
     }
 
     /// Runs `task` with the current state's constants in place.
@@ -32,7 +40,6 @@ impl<'a> MachineWalker<'a> {
     pub fn attend<T>(&mut self, task: impl FnOnce(&mut Self) -> Eval<T>) -> Result<T, Gap> {
         let ready = if self.program.frame.has_its_constants() { Ok(()) } else { self.change_constants() };
         let result = ready.and_then(|()| task(self));
-        self.program.frame.report_narrowing();
         result.map_err(|fault| self.program.frame.rt.gap(fault))
     }
 
@@ -126,6 +133,20 @@ impl Walker for MachineWalker<'_> {
 
     fn successors(&mut self, labelled: bool, sink: &mut Sink) -> Result<(), Gap> {
         self.attend(|walker| walker.program.successors(labelled, sink))
+    }
+
+    fn successors_after(&mut self, last: u32, sink: &mut Sink) -> Result<(), Gap> {
+        let space = self.program.frame.space;
+        let awake = space.independence.get_or_init(|| Independence::new(&space.machine)).awake_after(last as usize);
+        self.attend(|walker| walker.program.follow(awake.ones(), false, sink).map(drop))
+    }
+
+    fn representative(&mut self) -> Result<Option<Vec<u8>>, Gap> {
+        let space = self.program.frame.space;
+        let Some(symmetry) = space.symmetry.get_or_init(|| Symmetry::of(space)) else { return Ok(None) };
+        self.attend(|MachineWalker { program, normaliser, .. }| {
+            normaliser.get_or_insert_with(|| Normaliser::new(space, symmetry)).representative(&mut program.frame)
+        })
     }
 
     fn holds(&mut self, atom: Atom) -> Result<bool, Gap> {

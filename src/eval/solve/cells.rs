@@ -164,10 +164,6 @@ impl Runtime {
                 let least = least.max(non_empty.into()).max(if surjective { count } else { 0 });
                 let most = match demands.most.into_iter().chain((injective || count == 0).then_some(count)).min() {
                     Some(most) => most,
-                    None if window.narrow => {
-                        self.narrowed = true;
-                        least.max(self.scope.maxint)
-                    }
                     None => least + i64::from(window.cut_short(self, "a set of sequences")?.ilog2()) + 1,
                 };
                 let arrow = Arrow { functional: true, total: true, injective, surjective };

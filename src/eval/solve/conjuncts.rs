@@ -5,7 +5,7 @@ use num_traits::Signed;
 use rustc_hash::FxHashSet;
 
 use crate::eval::runtime::Runtime;
-use crate::model::{Kind, Op, Term, Type, Value, Var};
+use crate::model::{Kind, Op, Term, Type, Value, Var, bounds_on};
 use crate::support::deep;
 
 /// Whether a term is only a tuple of variables and literals.
@@ -74,14 +74,7 @@ fn parts(rt: &mut Runtime, term: &Term) -> Option<Vec<Term>> {
     }
     Some(match term.as_op()? {
         (Op::And, operands) => operands.to_vec(),
-        (Op::Not, [inner]) => match inner.as_op()? {
-            (Op::Not, [operand]) => vec![operand.clone()],
-            (Op::Or, operands) => operands.iter().map(Term::negated).collect(),
-            (Op::Implies, [premise, conclusion]) => vec![premise.clone(), conclusion.negated()],
-            (Op::Less, [a, b]) => vec![Term::predicate(Op::LessEqual, [b.clone(), a.clone()])],
-            (Op::LessEqual, [a, b]) => vec![Term::predicate(Op::Less, [b.clone(), a.clone()])],
-            _ => return None,
-        },
+        (Op::Not, [inner]) if !matches!(inner.as_op(), Some((Op::And, _))) => vec![inner.opposite()?],
         (Op::Equal, [a, b]) if b.as_bool() == Some(true) && a.as_var().is_none() => vec![a.clone()],
         (Op::Equal, [a, b]) if let Some(elements) = all_different(a, b).filter(|_| !rt.facts(term).partial) => {
             elements.iter().array_combinations().map(|[x, y]| x.equals(y).negated()).collect()
@@ -133,21 +126,28 @@ pub fn may_be_ill_defined(rt: &mut Runtime, binder: &Term) -> bool {
 
 /// Whether the form of `value` shows it to be natural under `condition`, given that the values of `function` are.
 pub fn is_natural(value: &Term, condition: &Term, function: Option<&Var>) -> bool {
-    let mut naturals = Naturals(function.into_iter().cloned().collect());
+    let mut naturals = Naturals { numbers: function.into_iter().cloned().collect(), ..Naturals::default() };
     condition.conjuncts().iter().for_each(|conjunct| naturals.learn(conjunct));
     naturals.includes(value)
 }
 
 /// The variables that earlier conjuncts make natural, which is what `mod` and `**` need to be defined.
 #[derive(Default)]
-pub struct Naturals(FxHashSet<Var>);
+pub struct Naturals {
+    numbers: FxHashSet<Var>,
+    /// And those that they make sequences, which `size` needs.
+    sequences: FxHashSet<Var>,
+}
 
 impl Naturals {
     pub fn learn(&mut self, conjunct: &Term) {
-        let Some((_, operands)) = conjunct.as_op() else { return };
+        let Some((op, operands)) = conjunct.as_op() else { return };
+        if op == Op::Member && matches!(operands[1].as_op(), Some((Op::Sequences { .. }, _))) {
+            self.sequences.extend(operands[0].as_var().cloned());
+        }
         for (operand, var) in operands.iter().filter_map(|operand| Some((operand, operand.as_var()?))) {
-            if super::bounds_on(operand, conjunct).and_then(|(low, _)| low).is_some_and(|low| self.includes(&low)) {
-                self.0.insert(var.clone());
+            if bounds_on(operand, conjunct).and_then(|(low, _)| low).is_some_and(|low| self.includes(&low)) {
+                self.numbers.insert(var.clone());
             }
         }
     }
@@ -155,12 +155,12 @@ impl Naturals {
     fn includes(&self, number: &Term) -> bool {
         match number.kind() {
             Kind::Literal(Value::Int(value)) => !value.is_negative(),
-            Kind::Var(var) => self.0.contains(var),
+            Kind::Var(var) => self.numbers.contains(var),
             Kind::Op(Op::Add | Op::Multiply | Op::Divide | Op::Power, operands) => {
                 deep(|| operands.iter().all(|operand| self.includes(operand)))
             }
             Kind::Op(Op::If, parts) => deep(|| parts[1..].iter().all(|part| self.includes(part))),
-            Kind::Op(Op::Apply, parts) => parts[0].as_var().is_some_and(|function| self.0.contains(function)),
+            Kind::Op(Op::Apply, parts) => parts[0].as_var().is_some_and(|function| self.numbers.contains(function)),
             Kind::Op(op, _) => matches!(op, Op::Card | Op::Size | Op::Modulo),
             _ => false,
         }
@@ -176,6 +176,7 @@ impl Naturals {
                 self.includes(a) && matches!(b.kind(), Kind::Literal(Value::Int(b)) if b.is_positive())
             }
             Some((Op::Power, [_, exponent])) => self.includes(exponent),
+            Some((Op::Size | Op::Card, [set])) if set.as_var().is_some_and(|var| self.sequences.contains(var)) => true,
             _ => !rt.is_partial(term),
         };
         !is_safe || deep(|| term.children().any(|child| self.is_partial(rt, child)))

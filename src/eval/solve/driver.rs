@@ -13,7 +13,7 @@ use crate::eval::compile::{Reading, once};
 use crate::eval::lazy::Window;
 use crate::eval::runtime::{Eval, Fault, Runtime, is_true, was_ended};
 use crate::eval::val::Val;
-use crate::model::{Condition, Scope, Type, Value};
+use crate::model::{Condition, Value};
 
 /// How far infinite sets are followed in each round.
 const RADII: [i64; 4] = [3, 24, 256, 4096];
@@ -39,8 +39,6 @@ pub enum Aim {
     Quick,
     /// All solutions, perhaps with repeats.
     All,
-    /// Likewise, within [`Scope::narrow_choices`].
-    Choice,
 }
 
 impl Runtime {
@@ -49,17 +47,6 @@ impl Runtime {
     #[inline]
     pub fn solve(&mut self, plan: &Plan, aim: Aim, found: &mut Found) -> Eval<()> {
         let mut seen = Sightings::default();
-        // An exact plan ignores the bounds to the right of a partial conjunct, so it would narrow what they bound.
-        if aim == Aim::Choice && self.scope.narrow_choices && plan.schedule(self).is_exact {
-            let before = std::mem::take(&mut self.narrowed);
-            let is_complete = self.pass(plan, aim, 0, &mut seen, found);
-            let is_narrowed = std::mem::replace(&mut self.narrowed, before);
-            return if is_complete? && !is_narrowed {
-                self.conclude(seen)
-            } else {
-                self.solve_in_halves(plan, aim, seen, found)
-            };
-        }
         if self.pass(plan, aim, 0, &mut seen, found)? {
             self.conclude(seen)
         } else {
@@ -73,7 +60,6 @@ impl Runtime {
         let is_alone = aim == Aim::Quick || self.chooser.is_none() || plan.refusals.get() >= MAX_REFUSALS;
         let patience = if is_alone { u64::MAX } else { PATIENCE << (3 * round.min(12)) };
         let window = Window {
-            narrow: aim == Aim::Choice && self.scope.narrow_choices,
             radius: (aim != Aim::Quick).then_some(RADII[round.min(RADII.len() - 1)]),
             cut: Cell::new(false),
             patience: Cell::new(patience),
@@ -103,7 +89,7 @@ impl Runtime {
             if is_exact && (earlier.cut_at.is_some() || round > 1) {
                 return self.solve_in_halves(plan, aim, earlier, found);
             }
-            if earlier.cut_at.is_none() && !is_exact && self.consult(plan, aim, round, usize::MAX, found)? {
+            if earlier.cut_at.is_none() && !is_exact && self.consult(plan, round, usize::MAX, found)? {
                 return Ok(());
             }
             seen.ill_defined = earlier.ill_defined;
@@ -113,7 +99,7 @@ impl Runtime {
             let Some(slot) = seen.cut_at else { continue };
             // Solutions that keep coming as the window widens most likely never end.
             let is_endless = seen.solutions > earlier.solutions && earlier.solutions > 0;
-            if !is_endless && !is_exact && self.consult(plan, aim, round, MAX_PROPOSALS, found)? {
+            if !is_endless && !is_exact && self.consult(plan, round, MAX_PROPOSALS, found)? {
                 return Ok(());
             }
             if !is_exact
@@ -146,7 +132,7 @@ impl Runtime {
     }
 
     /// Whether the chooser gave all solutions.
-    fn consult(&mut self, plan: &Plan, aim: Aim, round: usize, most: usize, found: &mut Found) -> Eval<bool> {
+    fn consult(&mut self, plan: &Plan, round: usize, most: usize, found: &mut Found) -> Eval<bool> {
         let slots = self.slots_of(&plan.vars);
         let outer = self.facts(&plan.condition).free.iter().copied().filter(|slot| !slots.contains(slot)).collect_vec();
         let is_possible = self.open_searches == 0
@@ -155,7 +141,7 @@ impl Runtime {
         let Some(chooser) = self.chooser.clone().filter(|_| is_possible) else { return Ok(false) };
         self.spend(CHOOSER_WORK)?;
         let condition = self.closed(&plan.condition, outer.iter().map(|slot| (*slot, &self.slots[*slot])));
-        let scope = Scope { narrow_choices: self.scope.narrow_choices && aim == Aim::Choice, ..self.scope.clone() };
+        let scope = self.scope.clone();
         let budget = self.budget.limited(FIRST_SLICE * 4u32.pow(round.min(10) as u32 - 1));
         let (mut outcome, mut count) = (Ok(true), 0);
         let answer = chooser.choose(&plan.vars, &condition, &scope, &budget, &mut |values| {
@@ -164,10 +150,7 @@ impl Runtime {
             if outcome == Ok(true) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         match (outcome?, answer) {
-            (true, Ok(())) => {
-                self.narrowed |= scope.narrow_choices && plan.vars.iter().any(|var| has_integers(var.ty()));
-                Ok(true)
-            }
+            (true, Ok(())) => Ok(true),
             (_, Err(Gap::Stopped(_))) => self.budget.check().map(|()| false).map_err(|stop| self.stopped(stop)),
             _ => {
                 plan.refusals.set(plan.refusals.get() + 1);
@@ -189,15 +172,5 @@ impl Runtime {
             Ok(false) | Err(Fault::Undecided) => Ok(false),
             other => other,
         })
-    }
-}
-
-fn has_integers(ty: &Type) -> bool {
-    match ty {
-        Type::Int | Type::Str => true,
-        Type::Bool | Type::Given(_) => false,
-        Type::Pair(sides) => has_integers(&sides.0) || has_integers(&sides.1),
-        Type::Set(element) => has_integers(element),
-        Type::Record(fields) => fields.iter().any(|(_, ty)| has_integers(ty)),
     }
 }

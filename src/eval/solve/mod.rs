@@ -17,7 +17,6 @@ use std::cell::{Cell, OnceCell};
 pub use cells::{Cells, Demands};
 pub use conjuncts::{is_natural, is_only_queried, is_pattern, may_be_ill_defined, side_of, split};
 pub use driver::Aim;
-pub use sources::bounds_on;
 
 use super::compile::{Pred, Reading};
 use super::runtime::{Eval, Runtime};

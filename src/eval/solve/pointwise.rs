@@ -5,13 +5,12 @@ use std::cell::OnceCell;
 
 use super::cells::{Constraint, Demands};
 use super::conjuncts::{is_only_queried, split};
-
-use super::{Aim, Plan, bounds_on};
+use super::{Aim, Plan};
 use crate::eval::compile::{Expr, Pred, Reading, once};
 use crate::eval::lazy::{Form, Visit, Window};
 use crate::eval::runtime::{Eval, Runtime, Slot, if_known};
 use crate::eval::val::{Val, relation, set};
-use crate::model::{Arrow, Binder, Kind, Op, Term, Type, Var};
+use crate::model::{Arrow, Binder, Kind, Op, Term, Type, Var, bounds_on};
 use crate::support::{Span, deep};
 
 /// Fewer values than this are simply tried.

@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::conjuncts::split;
 use super::pieces::piece_of;
 use crate::eval::compile::Reading;
-use crate::eval::convert::{range_term, successor};
+use crate::eval::convert::range_term;
 use crate::eval::lazy::{type_size, typical_size};
 use crate::eval::runtime::{Runtime, Slot};
-use crate::model::{Arrow, Binder, Kind, Op, Term, Type, Var};
+use crate::model::{Arrow, Binder, Kind, Op, Term, Type, Var, bounds_on};
 use crate::support::deep;
 
 /// The guess for the size of a set that only the state knows.
@@ -23,31 +23,6 @@ pub enum Source {
     Between(Option<Term>, Option<Term>),
     /// It is false outside this set, provided that the set is defined.
     Hint(Term),
-}
-
-/// The inclusive bounds on the integer `target` that are all that `conjunct` says.
-pub fn bounds_on(target: &Term, conjunct: &Term) -> Option<(Option<Term>, Option<Term>)> {
-    let (op, [a, b]) = conjunct.as_op().filter(|_| *target.ty() == Type::Int)? else { return None };
-    let (is_left, other) = if a == target {
-        (true, b.clone())
-    } else if b == target {
-        (false, a.clone())
-    } else {
-        return None;
-    };
-    Some(match (op, is_left) {
-        (Op::Equal, _) => (Some(other.clone()), Some(other)),
-        (Op::LessEqual, true) => (None, Some(other)),
-        (Op::LessEqual, false) => (Some(other), None),
-        (Op::Less, true) => (None, Some(Term::op(Op::Subtract, [other, Term::int(1)], Type::Int))),
-        (Op::Less, false) => (Some(successor(other)), None),
-        (Op::Member, true) => match other.as_op()? {
-            (Op::Interval, [low, high]) => (Some(low.clone()), Some(high.clone())),
-            (Op::From, [low]) => (Some(low.clone()), None),
-            _ => return None,
-        },
-        _ => return None,
-    })
 }
 
 fn set_of(op: Op, operands: impl Into<Vec<Term>>, element: &Type) -> Term {

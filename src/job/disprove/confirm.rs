@@ -28,10 +28,9 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(scope: &Scope, values: Bindings, budget: &'a Budget) -> Judge<'a> {
-        let scope = Scope { narrow_choices: false, ..scope.clone() };
         Judge {
-            evaluators: EFFORTS.map(|effort| Evaluator::new(&scope, budget).with_effort(effort)),
-            scope,
+            evaluators: EFFORTS.map(|effort| Evaluator::new(scope, budget).with_effort(effort)),
+            scope: scope.clone(),
             values,
             budget,
         }

@@ -72,7 +72,7 @@ pub enum Decision {
         needed: Vec<usize>,
         contradiction: Option<Contradiction>,
     },
-    /// No counterexample has these sizes, within the scope's `narrow_choices` if it has that.
+    /// No counterexample has these sizes.
     HoldsInScope {
         sizes: BTreeMap<Name, Vec<u32>>,
         contradiction: Option<Contradiction>,

@@ -241,7 +241,7 @@ impl Finder {
             needed.extend(self.trusted.get(&hypothesis).into_iter().flatten());
         }
         let fixing: Option<Vec<&Fixed>> = blamed.iter().map(|name| self.fixed.get(name)).collect();
-        if let (Some(fixing), false) = (fixing, contradiction.narrowed) {
+        if let Some(fixing) = fixing {
             needed.extend(fixing.iter().flat_map(|fixed| &fixed.hypotheses));
             return Ok(Trial::Impossible(needed.into_iter().collect(), Box::new(contradiction)));
         }

@@ -248,7 +248,6 @@ impl Source {
             sizes,
             maxint: request.maxint.or(machine.maxint).or(prob(3)).unwrap_or(usual.maxint),
             minint: request.minint.or(machine.minint).or(prob(-1)).unwrap_or(usual.minint),
-            narrow_choices: false,
         })
     }
 }

@@ -137,11 +137,7 @@ impl Finder<'_> {
     fn number(&mut self, term: &Term) -> Option<i64> {
         let evaluator = Evaluator::new(self.scope, self.budget).with_effort(EFFORT);
         let value = |term: &Term, known: &Bindings| {
-            let open = term.contains(&mut |part| {
-                let mut sized = false;
-                part.ty().each_carrier(&mut |carrier| sized |= carrier.elements.is_none());
-                sized
-            });
+            let open = term.contains(&mut |part| part.ty().has_deferred_set());
             let closed = !open && term.free_vars().iter().all(|var| known.contains_key(var));
             closed.then(|| evaluator.value(term, known).ok()).flatten()
         };

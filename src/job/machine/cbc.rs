@@ -20,7 +20,7 @@ use crate::temporal::Atom;
 
 /// The most time for each thing that follows the verdicts: reachability, and a repair.
 const FOLLOW_UP: Duration = Duration::from_secs(4);
-/// The most time for telling whether the properties can be satisfied, or whether steps can be ill-defined.
+/// The most time for telling whether steps can be ill-defined, which only adds a note.
 const SIDE_CHECK: Duration = Duration::from_secs(1);
 
 const TOO_WEAK: &str = "the invariant is too weak: it must rule that state out";
@@ -40,15 +40,8 @@ pub fn cbc(setup: &Setup) -> Result<(), Error> {
     let session = setup.session;
     let targets = session.select(targets(setup), |target| &target.0)?;
     let sizes = setup.sizes(&[])?;
-    let sizes = sizes.risen(setup).unwrap_or(sizes);
-    let scopes = sizes.scopes();
-    let vacuous = sizes.are_satisfiable(setup, &session.budget.limited(SIDE_CHECK)) == Some(false);
-    // The solver wants a lambda defined on its whole domain; the evaluator, like ProB, only where it is used.
-    if vacuous && start::is_inhabited(setup, &sizes.largest(), &session.budget.limited(SIDE_CHECK)) {
-        let reason = "a constant is a lambda or comprehension that is ill-defined in part; restrict its domain";
-        targets.iter().for_each(|(name, _)| session.publish(Outcome::unknown(name, reason)));
-        return Ok(());
-    }
+    let sizes = sizes.risen(setup)?.unwrap_or(sizes);
+    let (scopes, vacuous) = (sizes.scopes(), sizes.are_satisfiable(setup)? == Some(false));
     let (examiner, rulings) = (Examiner::new(setup, &scopes), Mutex::new(Vec::new()));
     share(
         &targets.iter().enumerate().collect_vec(),
@@ -82,7 +75,7 @@ pub fn cbc(setup: &Setup) -> Result<(), Error> {
             _ => {}
         }
     }
-    start::withdraw_if_ill_defined(setup, &sizes.largest(), &session.budget)?;
+    start::withdraw_vacuous(setup, || start::fault_in_properties(setup, &scopes));
     // An invariant that is inductive once repaired shows, without a search, that these steps start in unreachable states.
     let steps = breaches.iter().filter(|(_, breach)| breach.call.is_some()).map(|(name, _)| *name).collect_vec();
     if !steps.is_empty()

@@ -1,16 +1,17 @@
 //! `check`: decides a machine's properties at each combination of set sizes, and for all sizes where induction can.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::induction::{self, Induction, Inductive};
-use super::properties::{INVARIANT, Properties};
+use super::properties::{GOAL, INVARIANT, Properties};
 use super::setup::{SMALL_INTEGERS, Setup};
 use super::sizes::Sizes;
-use super::start::{self, Start, examine_start};
+use super::start::{self, PropertyFault, Start, examine_start};
 use super::subject::MachineSubject;
 use super::tally::{Local, Tally};
 use crate::engine::EngineChoice;
@@ -18,11 +19,10 @@ use crate::eval::Path;
 use crate::job::{
     Answer, Conclusion, Error, Outcome, Question, Request, Session, Subject, Verdict, decide, vacuity_notes,
 };
-use crate::model::{Observation, Scope};
-use crate::support::{Budget, share};
-use crate::temporal::Atom;
+use crate::model::{Observation, Scope, Value};
+use crate::support::{Budget, Stop, share};
 
-/// The most time that goes into each thing that only improves a result: a hint, a shorter trace, a general proof.
+/// The most time that goes into each thing that cannot change a verdict: a hint, a note, a shorter trace.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn check(setup: &Setup) -> Result<(), Error> {
@@ -30,6 +30,7 @@ pub fn check(setup: &Setup) -> Result<(), Error> {
     let sizes = setup.sizes(&properties.observations)?;
     let hints = setup.scope.maxint == Scope::default().maxint
         && session.request.maxint.is_none()
+        && setup.narrowed.is_none()
         && setup.mentions_integer_limits(&properties.observations);
     let budget = match session.budget.remaining() {
         Some(left) if hints => session.budget.limited(left - PATIENCE.min(left / 10)),
@@ -39,14 +40,16 @@ pub fn check(setup: &Setup) -> Result<(), Error> {
     let each = session.request.timeout_each.unwrap_or(Duration::MAX);
     let budget = budget.limited(each.saturating_mul(properties.list.len() as u32));
     let induction = Induction::new(setup, &properties);
-    let mut run = Run::new(setup, &properties, sizes, &induction);
+    let mut run = Run::new(setup, &properties, sizes, &induction, &budget)?;
     run.search(&budget)?;
-    if run.found_no_state()
-        && let Some(risen) = run.sizes.risen(setup)
-    {
-        run = Run::new(setup, &properties, risen, &induction);
-        (0..properties.list.len()).for_each(|index| run.update(index, |_| ()));
-        run.search(&budget)?;
+    match if run.found_no_state() { run.sizes.risen(setup) } else { Ok(None) } {
+        Ok(Some(risen)) => {
+            run = Run::new(setup, &properties, risen, &induction, &budget)?;
+            (0..properties.list.len()).for_each(|index| run.update(index, |_| ()));
+            run.search(&budget)?;
+        }
+        Ok(None) => {}
+        Err(stop) => start::withdraw_vacuous(setup, || Err(stop)),
     }
     for outcome in session.outcomes().iter().filter(|outcome| outcome.vacuous) {
         session.amend(&outcome.name, |outcome| run.sizes.explain_vacuity(setup, outcome));
@@ -54,8 +57,7 @@ pub fn check(setup: &Setup) -> Result<(), Error> {
     run.shorten(&budget)?;
     run.generalise(&budget);
     run.advise()?;
-    start::withdraw_if_ill_defined(setup, &run.sizes.largest(), &budget)?;
-    run.flag_empty_scope();
+    start::withdraw_vacuous(setup, || run.property_fault());
     if hints { hint_from_small_integers(setup, &properties, &run.sizes) } else { Ok(()) }
 }
 
@@ -65,22 +67,53 @@ struct Run<'a> {
     sizes: Sizes,
     scopes: Vec<Scope>,
     induction: &'a Induction<'a>,
+    /// `SCOPE` lets in no initial state.
+    is_shut_out: bool,
+    property_fault: OnceLock<Result<PropertyFault, Stop>>,
     tallies: Mutex<Vec<Tally>>,
     /// The searches under way, with the properties that each asks about.
     running: Mutex<Vec<(usize, Vec<usize>, Budget)>>,
 }
 
 impl<'a> Run<'a> {
-    fn new(setup: &'a Setup, properties: &'a Properties, sizes: Sizes, induction: &'a Induction) -> Self {
+    fn new(
+        setup: &'a Setup,
+        properties: &'a Properties,
+        sizes: Sizes,
+        induction: &'a Induction,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
         let scopes = sizes.scopes();
+        let is_shut_out = start::is_shut_out(setup, &scopes, budget)?;
         let tallies = Mutex::new(vec![Tally::new(scopes.len()); properties.list.len()]);
-        Run { setup, properties, sizes, scopes, induction, tallies, running: Mutex::default() }
+        let (property_fault, running) = Default::default();
+        Ok(Run { setup, properties, sizes, scopes, induction, is_shut_out, property_fault, tallies, running })
+    }
+
+    fn property_fault(&self) -> Result<PropertyFault, Stop> {
+        self.property_fault.get_or_init(|| start::fault_in_properties(self.setup, &self.scopes)).clone()
+    }
+
+    fn is_definedness(&self, property: usize) -> bool {
+        self.properties.forbidden(property) == Some(&Observation::IllDefined)
+    }
+
+    /// Whether a proof for all sizes and integers is wanted. It is then waited for, and else not used even if it comes
+    /// first, so that the verdict does not depend on which engine is quicker.
+    fn seeks_generality(&self) -> bool {
+        let Setup { machine, narrowed, session, .. } = self.setup;
+        let is_limited = !self.sizes.are_chosen() || narrowed.is_some() || machine.search_scope.is_some();
+        is_limited && induction::is_allowed(&session.request)
     }
 
     fn update(&self, property: usize, change: impl FnOnce(&mut Tally)) {
         let mut tallies = self.tallies.lock();
         change(&mut tallies[property]);
-        let outcome = tallies[property].outcome(&self.properties.list[property], self.setup, &self.sizes, &self.scopes);
+        let mut outcome =
+            tallies[property].outcome(&self.properties.list[property], self.setup, &self.sizes, &self.scopes);
+        if self.is_shut_out && outcome.verdict == Verdict::HoldsInScope && !outcome.vacuous {
+            (outcome.vacuous, outcome.reason) = (true, "no initial state satisfies SCOPE".to_owned());
+        }
         self.setup.session.publish(outcome);
         for (scope, asked, budget) in self.running.lock().iter() {
             // A search that has its own counterexample is still making it shorter, and ends by itself.
@@ -101,18 +134,17 @@ impl<'a> Run<'a> {
     fn ask(&self, scope: usize, asked: &[usize], session: &Session, budget: &Budget) -> Result<bool, Error> {
         let subject = self.setup.subject(&self.scopes[scope], &self.properties.observations);
         let inductive = Inductive { subject: &subject, induction: self.induction, scope: &self.scopes[scope], asked };
-        let is_definedness = |property: usize| self.properties.forbidden(property) == Some(&Observation::IllDefined);
-        let start = match asked.iter().any(|&property| is_definedness(property)) {
-            true => examine_start(self.setup, &self.induction.obligations, &self.scopes[scope], budget)?,
+        let start = match asked.iter().any(|&property| self.is_definedness(property)) {
+            true => examine_start(subject.machine_space(), self.setup.session, budget)?,
             false => Start::Defined,
         };
         let record = |index: usize, answer: &Answer| {
             let (property, mut local) = (asked[index], self.local(asked[index], answer, &subject));
-            if is_definedness(property) {
+            if self.is_definedness(property) {
                 local.outcome = self.with_start(local.outcome, &start, &subject);
             }
             self.update(property, |tally| {
-                tally.general |= self.induction.holds_generally(property);
+                tally.general |= self.seeks_generality() && self.induction.holds_generally(property);
                 let known = tally.locals[scope].as_ref().filter(|known| known.outcome.verdict != Verdict::Unknown);
                 tally.locals[scope] = Some(match known {
                     Some(known) if local.outcome.verdict == Verdict::Unknown => {
@@ -138,7 +170,26 @@ impl<'a> Run<'a> {
             outcome.reason =
                 "there is no initial state: the properties or the initialisation cannot be satisfied".to_owned();
         }
-        Local { outcome, at_least: answer.at_least, narrowed: subject.machine_space().narrowed() }
+        if let Conclusion::Fails { path: Some(path), .. } = &answer.conclusion
+            && let Some(doubt) = self.doubt_about_constants(subject, path)
+        {
+            if property.name == GOAL {
+                let more_traces = Vec::from_iter(outcome.trace.map(|trace| ("That run".to_owned(), trace)));
+                outcome = Outcome { more_traces, ..Outcome::unknown(GOAL, format!("a run reaches it, but {doubt}")) };
+            } else {
+                outcome.notes.push(format!("The run is real only if its constants exist, and {doubt}."));
+            }
+        }
+        Local { outcome, at_least: answer.at_least, narrowed: subject.is_narrowed }
+    }
+
+    /// A recursive constant that is not listed has been unfolded for some arguments only.
+    fn doubt_about_constants(&self, subject: &MachineSubject, path: &Path) -> Option<String> {
+        let machine = &self.setup.machine;
+        let unfounded = Some(machine.unfounded_constants().collect_vec()).filter(|found| !found.is_empty())?;
+        let mut values = machine.constants.iter().zip(subject.machine_space().unpack_state(&path.states[0]));
+        let (var, _) = values.find(|(var, value)| unfounded.contains(var) && matches!(value, Value::Symbolic(_)))?;
+        Some(format!("the recursive definition of `{}` is not known to have a solution", var.name()))
     }
 
     /// The result for well-definedness, given the engines' on the reachable states.
@@ -150,11 +201,18 @@ impl<'a> Run<'a> {
             (Start::Unknown, _) if outcome.verdict == Verdict::Proved && !covers_start => {
                 Outcome::unknown(outcome.name, "every step is well-defined, but the initialisation may not be")
             }
+            (Start::Unknown, _) if outcome.steps > Some(0) => Outcome { shortest: Some(false), ..outcome },
             _ => outcome,
         }
     }
 
     fn search(&self, budget: &Budget) -> Result<(), Error> {
+        if let Some(property) = (0..self.properties.list.len()).find(|&property| self.is_definedness(property))
+            && let Some((scope, fault)) = self.property_fault()?
+        {
+            let outcome = start::refutation(self.setup, &self.properties.list[property].name, &fault);
+            self.update(property, |tally| tally.locals[scope] = Some(Local { outcome, at_least: 0, narrowed: false }));
+        }
         let (scopes, fault) = ((0..self.scopes.len()).collect_vec(), Mutex::new(Ok(())));
         share(&scopes, None, budget, |&scope, slice| {
             let is_open = |tally: &Tally| {
@@ -181,68 +239,41 @@ impl<'a> Run<'a> {
         self.tallies.lock().iter().any(|tally| tally.holds_everywhere() && tally.inhabited_scope().is_none())
     }
 
-    /// Looks at the other sizes for a counterexample with fewer steps.
+    /// Looks at the other sizes for a better counterexample.
     fn shorten(&self, budget: &Budget) -> Result<(), Error> {
         let session = self.setup.session;
         for property in (0..self.properties.list.len()).filter(|_| self.scopes.len() > 1) {
             let budget = if session.request.shortest { budget.child() } else { budget.limited(PATIENCE) };
-            for scope in 0..self.scopes.len() {
-                let tallies = self.tallies.lock();
-                let Some(steps) = tallies[property].refutation().and_then(|(_, local)| local.outcome.steps) else {
-                    break;
-                };
-                let is_open = tallies[property].may_be_shorter(steps).contains(&scope);
-                drop(tallies);
-                if is_open && !budget.is_over() {
-                    let request = Request { bound: Some(steps - 1), ..session.request.clone() };
-                    self.ask(scope, &[property], &session.fork(request, budget.clone()), &budget)?;
-                }
+            let rival = |from: usize| self.tallies.lock()[property].rivals().into_iter().find(|rival| rival.0 >= from);
+            let mut from = 0;
+            while let Some((scope, most)) = rival(from).filter(|_| !budget.is_over()) {
+                // Labelling finds no lower bounds, so it has to finish.
+                let is_ctl = matches!(self.properties.list[property].question, Question::Ctl(_));
+                let bound = if is_ctl { session.request.bound } else { Some(most) };
+                let side = session.fork(Request { bound, ..session.request.clone() }, budget.clone());
+                self.ask(scope, &[property], &side, &budget)?;
+                from = scope + 1;
             }
         }
         Ok(())
     }
 
-    /// Tries to free what holds from the sizes and limits under which it was found to.
+    /// Tries to free what holds from the sizes and limits under which it was found to. The attempt ends by itself.
     fn generalise(&self, budget: &Budget) {
-        let budget = budget.limited(PATIENCE / 4);
-        for property in 0..self.properties.list.len() {
+        for property in (0..self.properties.list.len()).filter(|_| self.seeks_generality()) {
             let tally = self.tallies.lock()[property].clone();
-            let is_limited = !self.sizes.are_chosen() || tally.is_narrowed();
-            if induction::is_allowed(&self.setup.session.request)
-                && is_limited
-                && !tally.general
-                && tally.refutation().is_none()
-                && tally.inhabited_scope().is_some()
-                && self.induction.prove_generally(property, &self.sizes.largest(), &budget)
-            {
+            if tally.general || tally.refutation().is_some() || tally.inhabited_scope().is_none() {
+                continue;
+            }
+            if self.induction.prove_generally(property, &self.sizes.largest(), budget) {
                 self.update(property, |tally| {
                     tally.general = true;
                     let holding = tally.locals.iter_mut().flatten().filter(|it| it.outcome.verdict == Verdict::Proved);
                     holding.for_each(|local| induction::credit(&mut local.outcome));
                 });
-            }
-        }
-    }
-
-    /// A `SCOPE` that lets in no initial state leaves nothing to check.
-    fn flag_empty_scope(&self) {
-        let (Some(inside), session) = (&self.setup.machine.search_scope, self.setup.session) else { return };
-        let budget = session.budget.limited(PATIENCE / 4);
-        let is_empty = |scope: &Scope| {
-            let subject = self.setup.subject(scope, &[Observation::Holds(inside.clone())]);
-            let (mut judge, mut admitted) = (subject.space().walker(&budget), false);
-            let listed = subject.space().walker(&budget).initial_states(&mut |_, state| {
-                judge.enter(state);
-                admitted = judge.holds(Atom(0)) != Ok(false);
-                if admitted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            });
-            listed.is_ok() && !admitted
-        };
-        if self.scopes.iter().all(is_empty) {
-            for outcome in session.outcomes().iter().filter(|it| it.verdict == Verdict::HoldsInScope && !it.vacuous) {
-                session.amend(&outcome.name, |it| {
-                    (it.vacuous, it.reason) = (true, "no initial state satisfies SCOPE".to_owned())
-                });
+            } else if let Some(stop) = budget.stopped().filter(|_| tally.holds_everywhere()) {
+                let note = format!("It may hold beyond this scope too, but {stop}.");
+                self.setup.session.amend(&self.properties.list[property].name, |outcome| outcome.notes.push(note));
             }
         }
     }

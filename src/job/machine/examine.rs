@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::obligations::{Actor, Obligation, Obligations};
 use super::setup::Setup;
+use super::start::is_inhabited;
 use crate::eval::{Bindings, Call, Gap, MachineSpace, Path, Space, Step};
 use crate::job::Error;
 use crate::job::disprove::{self, Contradiction, Counterexample, Decision, Search};
@@ -79,8 +80,7 @@ pub struct Examiner<'a> {
 
 impl<'a> Examiner<'a> {
     pub fn new(setup: &'a Setup<'a>, scopes: &[Scope]) -> Self {
-        let scopes = scopes.iter().map(|scope| Scope { narrow_choices: false, ..scope.clone() }).collect();
-        Examiner { setup, obligations: Obligations::new(&setup.machine), scopes }
+        Examiner { setup, obligations: Obligations::new(&setup.machine), scopes: scopes.to_vec() }
     }
 
     /// Whether the actor's steps keep the invariant.
@@ -103,6 +103,14 @@ impl<'a> Examiner<'a> {
                 steps.iter().any(|step| step.overrun.is_some() || loops == Loops::Summarised && step.approximate);
             if !has_loops || !matches!(ruling, Ruling::Open(_)) || budget.is_over() {
                 break;
+            }
+        }
+        if let (Actor::Initialisation, Ruling::Holds { idle, .. }) = (actor, &mut ruling) {
+            // That makes the result vacuous, so it must not depend on which argument came first.
+            let search = Search::Briefly(self.scopes.clone());
+            match (is_inhabited(&self.obligations, &search, self.setup.session, budget), budget.stopped()) {
+                (None, Some(stop)) => return Ok(Ruling::Open(format!("no initial state has been found, and {stop}"))),
+                (is_inhabited, _) => *idle = is_inhabited == Some(false),
             }
         }
         Ok(ruling)
@@ -144,9 +152,10 @@ impl<'a> Examiner<'a> {
         replay: impl FnOnce(&Counterexample) -> Result<Option<Breach>, Gap>,
     ) -> Result<Ruling, Error> {
         // The prover does better on one conjunct at a time, and the search then has less to refute.
-        let mut open = obligation.split();
-        if open.len() > 1 {
-            open.retain(|part| !self.glance(&self.obligations.connected(part), budget));
+        let mut open = Vec::from_iter((obligation.goal.as_bool() != Some(true)).then(|| obligation.clone()));
+        if self.obligations.is_worth_splitting(obligation) {
+            open = obligation.split();
+            open.retain(|part| budget.is_over() || !self.glance(&self.obligations.connected(part), budget));
         }
         let obligation = match open.len() {
             0 => {
@@ -165,6 +174,10 @@ impl<'a> Examiner<'a> {
         Ok(match decision.map_or_else(|| self.decide(&whole, budget), Ok)? {
             Decision::Proved { engine, contradiction, .. } => {
                 Ruling::Holds { engine, general: true, idle: idle(contradiction) }
+            }
+            // With more time, the prover might still show it for all sizes.
+            Decision::HoldsInScope { .. } if let Some(stop) = budget.stopped() => {
+                Ruling::Open(format!("it holds at the searched sizes; for the others, {stop}"))
             }
             Decision::HoldsInScope { contradiction, .. } => {
                 Ruling::Holds { engine: "exhaustive", general: false, idle: idle(contradiction) }

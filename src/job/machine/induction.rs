@@ -7,17 +7,18 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::obligations::{Obligation, Obligations};
+use super::obligations::{Actor, Obligation, Obligations};
 use super::properties::Properties;
 use super::setup::Setup;
+use super::start::is_inhabited;
 use super::subject::MachineSubject;
 use crate::engine::{EngineChoice, Finding, Proof};
 use crate::eval::{Path, Space};
 use crate::job::disprove::{self, Decision, Search};
 use crate::job::{Board, Outcome, Request, Subject, Trace};
-use crate::model::{Loops, Observation, Scope, Statement, Term, Type};
+use crate::model::{Loops, Observation, Scope, Term};
 use crate::prove::{Effort, prove};
-use crate::support::{Budget, Task, deep};
+use crate::support::{Budget, Task};
 
 pub const ENGINE: &str = "induction";
 /// Most small machines are decided before this.
@@ -63,8 +64,9 @@ impl Item {
 pub struct Induction<'a> {
     setup: &'a Setup<'a>,
     properties: &'a Properties,
-    pub obligations: Obligations<'a>,
-    invariant: OnceLock<Vec<Item>>,
+    obligations: Obligations<'a>,
+    /// What each actor must do to keep the invariant. Large machines are often decided before all of it is built.
+    invariant: Vec<(Actor, OnceLock<Vec<Item>>)>,
     /// For each property, what it needs beside the invariant; `None` if induction has no way to it.
     needs: Vec<OnceLock<Option<Vec<Item>>>>,
     /// For each property, what it needs if the invariant cannot be assumed.
@@ -75,15 +77,9 @@ pub struct Induction<'a> {
 impl<'a> Induction<'a> {
     pub fn new(setup: &'a Setup<'a>, properties: &'a Properties) -> Self {
         let (needs, needs_alone, general) = properties.list.iter().map(|_| Default::default()).collect();
-        Induction {
-            setup,
-            properties,
-            obligations: Obligations::new(&setup.machine),
-            invariant: OnceLock::new(),
-            needs,
-            needs_alone,
-            general,
-        }
+        let obligations = Obligations::new(&setup.machine);
+        let invariant = obligations.actors().map(|actor| (actor, OnceLock::new())).collect();
+        Induction { setup, properties, obligations, invariant, needs, needs_alone, general }
     }
 
     /// Whether the property has been shown for all sizes and all integers.
@@ -96,6 +92,14 @@ impl<'a> Induction<'a> {
         self.prove(property, scope, true, &mut None, budget) && self.holds_generally(property)
     }
 
+    fn invariant(&self) -> impl Iterator<Item = &[Item]> {
+        let all = &self.obligations;
+        self.invariant.iter().map(move |(actor, built)| {
+            let steps = || all.transitions(*actor, Loops::Summarised);
+            &built.get_or_init(|| items(steps().iter().map(|step| all.preservation(*actor, step))))[..]
+        })
+    }
+
     fn needs(&self, property: usize) -> Option<&[Item]> {
         let (all, machine) = (&self.obligations, &self.setup.machine);
         let needs = self.needs[property].get_or_init(|| match self.properties.forbidden(property)? {
@@ -104,26 +108,21 @@ impl<'a> Induction<'a> {
                 Some(items(machine.assertions.iter().map(|clause| Obligation::of_state(clause.predicate.clone()))))
             }
             Observation::IllDefined => {
-                let used = self.setup.terms(&[]).skip(machine.properties.len()).flat_map(Term::free_vars).collect();
+                let used = machine.terms(&[]).skip(machine.properties.len()).flat_map(Term::free_vars).collect();
                 let hidden = Obligation::of_state(all.nothing_hidden(used, &[]));
                 Some(items(
                     all.actors().flat_map(|actor| all.duties(actor)).chain(all.defined_assertions()).chain([hidden]),
                 ))
             }
             // A narrowed choice can leave a state stuck that has successors in truth.
-            Observation::Deadlock if self.setup.scope.narrow_choices && self.chooses_integers() => None,
+            Observation::Deadlock if self.setup.narrowed.as_ref().is_some_and(|narrowed| narrowed.in_operations) => {
+                None
+            }
             Observation::Deadlock => Some(items([all.progress()])),
             Observation::Holds(goal) => Some(items([Obligation::of_state(goal.negated())])),
             _ => None,
         });
         needs.as_deref()
-    }
-
-    fn chooses_integers(&self) -> bool {
-        let operations = self.setup.machine.operations.iter();
-        let mut chosen =
-            operations.flat_map(|operation| operation.parameters.iter().chain(Statement::declared(&operation.body)));
-        chosen.any(|var| has_integers(var.ty()))
     }
 
     /// Whether the property holds in `scope`, or with `generally`, in all. `inductive` remembers that of the invariant.
@@ -147,27 +146,18 @@ impl<'a> Induction<'a> {
                 ))
             })
         });
-        let invariant = || {
-            self.invariant.get_or_init(|| {
-                let all = &self.obligations;
-                let steps = all.actors().flat_map(|actor| {
-                    all.transitions(actor, Loops::Summarised).into_iter().map(move |step| (actor, step))
-                });
-                items(steps.map(|(actor, step)| all.preservation(actor, &step)))
-            })
-        };
-        let shown: [&[Item]; 2] = match alone {
-            Some(alone) if alone.is_empty() => [&[], &[]],
-            _ if *inductive.get_or_insert_with(|| all_hold(invariant())) => {
-                if !all_hold(needs) {
-                    return false;
-                }
-                [invariant(), needs]
+        let is_inductive = || self.invariant().all(|items| budget.check().is_ok() && all_hold(items));
+        let is_general = match alone {
+            Some(alone) if alone.is_empty() => true,
+            _ if *inductive.get_or_insert_with(is_inductive) && all_hold(needs) => {
+                self.invariant().flatten().chain(needs).all(Item::is_proved)
             }
-            Some(alone) if all_hold(alone) => [alone, &[]],
+            Some(alone) if (generally || *inductive == Some(false)) && all_hold(alone) => {
+                alone.iter().all(Item::is_proved)
+            }
             _ => return false,
         };
-        if shown.into_iter().flatten().all(Item::is_proved) {
+        if is_general {
             self.general[property].store(true, Ordering::Relaxed);
         }
         true
@@ -182,21 +172,20 @@ impl<'a> Induction<'a> {
         if item.is_proved() || budget.check().is_err() {
             return item.is_proved();
         }
-        let scope = Scope { narrow_choices: false, ..scope.clone() };
         let sequent = self.obligations.connected(&item.obligation);
         if !item.glanced.load(Ordering::Relaxed) {
-            let Ok(proof) = prove(&sequent, &scope, Effort::Glance, budget) else { return false };
+            let Ok(proof) = prove(&sequent, scope, Effort::Glance, budget) else { return false };
             item.glanced.store(true, Ordering::Relaxed);
             if proof.is_some() {
                 item.proved.store(true, Ordering::Relaxed);
                 return true;
             }
         }
-        let (holds, proved) = if item.obligation.goal.conjuncts().len() > 1 {
+        let (holds, proved) = if self.obligations.is_worth_splitting(&item.obligation) {
             let parts = item.parts.get_or_init(|| items(item.obligation.split()));
-            (self.all_hold(parts, &scope, generally, budget), parts.iter().all(Item::is_proved))
+            (self.all_hold(parts, scope, generally, budget), parts.iter().all(Item::is_proved))
         } else {
-            match disprove::decide(&sequent, &Search::Within(vec![scope]), self.setup.session, budget) {
+            match disprove::decide(&sequent, &Search::Briefly(vec![scope.clone()]), self.setup.session, budget) {
                 Ok(Decision::Proved { .. }) => (true, true),
                 Ok(Decision::HoldsInScope { .. }) => (!generally, false),
                 Ok(Decision::Refuted(_)) => {
@@ -209,16 +198,6 @@ impl<'a> Induction<'a> {
         item.proved.fetch_or(proved, Ordering::Relaxed);
         holds
     }
-}
-
-fn has_integers(ty: &Type) -> bool {
-    deep(|| match ty {
-        Type::Int => true,
-        Type::Set(element) => has_integers(element),
-        Type::Pair(sides) => has_integers(&sides.0) || has_integers(&sides.1),
-        Type::Record(fields) => fields.iter().any(|field| has_integers(&field.1)),
-        _ => false,
-    })
 }
 
 /// A subject whose symbolic engines have induction beside them.
@@ -246,19 +225,11 @@ impl Inductive<'_> {
 
     /// Finds out whether there is an initial state, which the engines cannot where the constants are unbounded.
     fn look_for_start(&self, board: &Board, turn: Duration) {
-        let (Induction { obligations, setup, .. }, budget) =
-            (self.induction, board.budget().weighted(WEIGHT).limited(turn));
-        let search = Search::Within(vec![Scope { narrow_choices: false, ..self.scope.clone() }]);
-        for (claim, is_exact) in obligations.impossible_start() {
-            match disprove::decide(&obligations.whole(&claim), &search, setup.session, &budget) {
-                Ok(Decision::Proved { .. } | Decision::HoldsInScope { .. }) => {}
-                Ok(Decision::Refuted(_)) if is_exact && !self.scope.narrow_choices => {
-                    return board.post_inhabited(true);
-                }
-                _ => return,
-            }
+        let (space, budget) = (self.subject.machine_space(), board.budget().weighted(WEIGHT).limited(turn));
+        let (obligations, search) = (Obligations::new(space.machine()), Search::Within(vec![self.scope.clone()]));
+        if let Some(inhabited) = is_inhabited(&obligations, &search, self.induction.setup.session, &budget) {
+            board.post_inhabited(inhabited);
         }
-        board.post_inhabited(false);
     }
 }
 

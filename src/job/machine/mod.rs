@@ -19,4 +19,3 @@ mod symbolic;
 mod tally;
 
 pub use model::MachineModel;
-pub use subject::MachineSubject;

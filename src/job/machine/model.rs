@@ -44,7 +44,7 @@ impl Model for MachineModel {
     }
 
     fn check(&self, session: &Session) -> Result<(), Error> {
-        check::check(&Setup::new(self, session)?)
+        check::check(&Setup::for_search(self, session)?)
     }
 
     fn cbc_properties(&self, session: &Session) -> Result<Vec<String>, Error> {
@@ -56,14 +56,14 @@ impl Model for MachineModel {
     }
 
     fn export(&self, session: &Session) -> Result<Export, Error> {
-        let setup = Setup::new(self, session)?;
+        let setup = Setup::for_search(self, session)?;
         let properties = setup.selected()?;
         let (scope, questions) = (one_scope(&setup, &properties)?, properties.questions(0..properties.list.len()));
         super::symbolic::export(setup.subject(&scope, &properties.observations).machine_space(), questions, session)
     }
 
     fn explore(&self, session: &Session, explore: &mut Explorer) -> Result<(), Error> {
-        let setup = Setup::new(self, session)?;
+        let setup = Setup::for_search(self, session)?;
         let mut sources = setup.sources();
         sources
             .retain(|(name, source)| matches!(source, Source::Never(_)) && ![DEADLOCK, GOAL].contains(&name.as_str()));
@@ -74,7 +74,7 @@ impl Model for MachineModel {
         });
         let subject = setup.subject(&one_scope(&setup, &properties)?, &properties.observations);
         explore(&subject, &marks.collect_vec())?;
-        let limits = setup.limits(subject.machine_space().narrowed());
+        let limits = setup.limits(subject.is_narrowed);
         limits.iter().for_each(|limit| session.note(format!("The search had a limit: {limit}.")));
         Ok(())
     }
@@ -83,7 +83,7 @@ impl Model for MachineModel {
 /// For the jobs that work on one system: the largest sizes that `check` would try.
 fn one_scope(setup: &Setup, properties: &Properties) -> Result<Scope, Error> {
     let sizes = setup.sizes(&properties.observations)?;
-    let scope = sizes.risen(setup).unwrap_or(sizes).largest();
+    let scope = sizes.risen(setup)?.unwrap_or(sizes).largest();
     if !scope.sizes.is_empty() {
         let sizes = scope.sizes.iter().map(|(set, size)| format!("{set}={size}")).join(", ");
         setup.session.note(format!("The deferred sets have the sizes {sizes}."));

@@ -16,6 +16,8 @@ const ENABLING_ROUNDS: usize = 8;
 const RELIED_ON: usize = 24;
 /// From this many facts on, a sequent leaves out those that do not bear on its goal.
 const MANY_FACTS: usize = 100;
+/// Each part of a split goal has all the hypotheses, so a goal stays whole if its parts would have more than this.
+const MAX_SPLIT_HYPOTHESES: usize = 1 << 22;
 
 /// What takes a step: the initialisation, or the operation with this index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +130,11 @@ impl<'a> Obligations<'a> {
         Obligation { assumes_invariant, facts: step.facts.clone(), goal: Term::all(ended.into_iter().chain(kept)) }
     }
 
+    pub fn is_worth_splitting(&self, obligation: &Obligation) -> bool {
+        let parts = obligation.goal.conjuncts().len();
+        parts > 1 && parts * (self.premises.len() + obligation.facts.len()) <= MAX_SPLIT_HYPOTHESES
+    }
+
     /// That some operation is enabled.
     pub fn progress(&self) -> Obligation {
         let enabled = self.actors().skip(1).flat_map(|actor| self.transitions(actor, Loops::Unrolled(ENABLING_ROUNDS)));
@@ -196,7 +203,7 @@ impl<'a> Obligations<'a> {
             self.premises.iter().positions(|premise| premise.1.is_empty()).filter(usable).collect();
         let mut pending = obligation.facts.iter().chain([&obligation.goal]).flat_map(Term::free_vars).collect_vec();
         // Constants can fix the size of a set without sharing a variable with anything.
-        pending.extend(self.machine.constants.iter().filter(|constant| is_sized(constant)).cloned());
+        pending.extend(self.machine.constants.iter().filter(|constant| constant.ty().has_deferred_set()).cloned());
         let mut seen = BTreeSet::new();
         while let Some(var) = pending.pop() {
             for at in self
@@ -256,10 +263,4 @@ impl<'a> Obligations<'a> {
             definedness: Definedness::Required,
         }
     }
-}
-
-fn is_sized(var: &Var) -> bool {
-    let mut sized = false;
-    var.ty().each_carrier(&mut |carrier| sized |= carrier.elements.is_none());
-    sized
 }

@@ -4,7 +4,6 @@
 //! [`facts`] that rules that state out, and no state known to be reachable, joins the invariant, until none is left.
 //! This is ICE learning (Garg, Löding, Madhusudan, Neider, 2014) with explicit search as the source of examples.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use fixedbitset::FixedBitSet;
@@ -111,7 +110,7 @@ fn explore(setup: &Setup, scopes: &[Scope], budget: &Budget) -> Result<Option<(V
 fn verify(setup: &Setup, scopes: &[Scope], clauses: &[Term], budget: &Budget) -> Result<Ruling, Error> {
     let mut machine = setup.machine.clone().into_owned();
     machine.invariant.extend(clauses.iter().map(|clause| Clause { label: None, predicate: clause.clone() }));
-    let setup = Setup { machine: Cow::Owned(machine), assumptions: Vec::new(), scope: setup.scope.clone(), ..*setup };
+    let setup = setup.with_machine(machine);
     let (examiner, mut everywhere) = (Examiner::new(&setup, scopes), true);
     for actor in examiner.obligations.actors() {
         match examiner.preserves(actor, budget)? {

@@ -1,19 +1,22 @@
 //! A machine under the user's flags: assumptions, integer limits, and what a result then has to say about them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
 
 use super::MachineModel;
 use super::sizes::Sizes;
 use super::subject::MachineSubject;
+use crate::eval::MachineSpace;
 use crate::job::{Error, Session};
-use crate::model::{Clause, Machine, Observation, Op, Scope, Statement, Term};
+use crate::model::{Clause, Machine, Name, Narrowed, Observation, Op, Scope, Term};
 use crate::notation::{Dialect, Query};
 use crate::support::Diagnostic;
 
 /// ProB's `MININT` and `MAXINT`.
 pub const SMALL_INTEGERS: (i64, i64) = (-1, 3);
 
-#[derive(Clone)]
 pub struct Setup<'a> {
     /// With the assumptions among its properties.
     pub machine: Cow<'a, Machine>,
@@ -23,6 +26,10 @@ pub struct Setup<'a> {
     pub scope: Scope,
     /// The `--assume` flags, as limits of a scope.
     pub assumptions: Vec<String>,
+    /// What is searched in place of `machine`.
+    pub narrowed: Option<Narrowed>,
+    /// For the sizes met so far, whether the limits on the constants leave them any values.
+    constants_fit: Mutex<BTreeMap<BTreeMap<Name, u32>, bool>>,
 }
 
 impl<'a> Setup<'a> {
@@ -43,12 +50,25 @@ impl<'a> Setup<'a> {
         let scope = Scope {
             maxint: request.maxint.or(machine.maxint).unwrap_or(maxint),
             minint: request.minint.or(machine.minint).unwrap_or(minint),
-            narrow_choices: request.prob_defaults,
             ..wide
         };
         machine.notes.iter().for_each(|note| session.note(note));
         let assumptions = request.assume.iter().map(|assumption| format!("--assume {assumption}")).collect();
-        Ok(Setup { machine, dialect: &*model.dialect, session, scope, assumptions })
+        let (narrowed, constants_fit) = Default::default();
+        Ok(Setup { machine, dialect: &*model.dialect, session, scope, assumptions, narrowed, constants_fit })
+    }
+
+    /// For the jobs that search the state space, where `--prob-defaults` also limits the choices.
+    pub fn for_search(model: &'a MachineModel, session: &'a Session) -> Result<Setup<'a>, Error> {
+        let setup = Setup::new(model, session)?;
+        let narrowed = session.request.prob_defaults.then(|| setup.machine.narrowed(&setup.scope)).flatten();
+        Ok(Setup { narrowed, ..setup })
+    }
+
+    /// The same flags on another machine, with no limits on its choices.
+    pub fn with_machine(&self, machine: Machine) -> Setup<'a> {
+        let (assumptions, narrowed, constants_fit) = Default::default();
+        Setup { machine: Cow::Owned(machine), scope: self.scope.clone(), assumptions, narrowed, constants_fit, ..*self }
     }
 
     /// The sizes of the deferred sets. This also notes the integer limits, if they matter.
@@ -60,40 +80,44 @@ impl<'a> Setup<'a> {
     }
 
     pub fn subject<'s>(&'s self, scope: &Scope, observations: &[Observation]) -> MachineSubject<'s> {
-        MachineSubject::new(&self.machine, self.dialect, scope, observations, self.session)
+        let (machine, is_narrowed) = self.searched(scope);
+        let space = MachineSpace::new(&machine, scope, observations, self.session.chooser());
+        MachineSubject { space, is_narrowed, dialect: self.dialect, session: self.session }
+    }
+
+    /// The machine to search, and whether it has limits on its choices.
+    fn searched(&self, scope: &Scope) -> (Cow<'_, Machine>, bool) {
+        match &self.narrowed {
+            None => (Cow::Borrowed(&self.machine), false),
+            // Constants that exist only beyond the limits are still the machine's constants.
+            Some(narrowed) if narrowed.in_properties && !self.constants_fit(&narrowed.machine, scope) => {
+                let machine = Machine { properties: self.machine.properties.clone(), ..narrowed.machine.clone() };
+                (Cow::Owned(machine), narrowed.in_initialisation || narrowed.in_operations)
+            }
+            Some(narrowed) => (Cow::Borrowed(&narrowed.machine), true),
+        }
+    }
+
+    fn constants_fit(&self, narrowed: &Machine, scope: &Scope) -> bool {
+        let known = self.constants_fit.lock().get(&scope.sizes).copied();
+        let fit = known.unwrap_or_else(|| {
+            let space = MachineSpace::new(narrowed, scope, &[], self.session.chooser());
+            space.has_constants(u64::MAX, &self.session.budget) != Ok(false)
+        });
+        *self.constants_fit.lock().entry(scope.sizes.clone()).or_insert(fit)
     }
 
     pub fn mentions_integer_limits(&self, observations: &[Observation]) -> bool {
         let mut is_limit = |term: &Term| matches!(term.as_op(), Some((Op::MaxInt | Op::MinInt, _)));
-        self.terms(observations).any(|term| term.contains(&mut is_limit))
+        self.machine.terms(observations).any(|term| term.contains(&mut is_limit))
     }
 
-    /// The limits on a search of the state space. `narrowed` says whether a choice of an integer was cut short.
+    /// The limits on a search of the state space. `narrowed` says whether its choices have limits.
     pub fn limits(&self, narrowed: bool) -> Vec<String> {
         let search =
             self.machine.search_scope.as_ref().map(|scope| format!("SCOPE == {}", self.dialect.print_term(scope)));
         let Scope { minint, maxint, .. } = self.scope;
         let choices = narrowed.then(|| format!("unbounded integers are chosen within {minint}..{maxint}"));
         self.assumptions.iter().cloned().chain(search).chain(choices).collect()
-    }
-
-    /// Every outermost term of the machine and of the observations, the properties first.
-    pub fn terms<'s>(&'s self, observations: &'s [Observation]) -> impl Iterator<Item = &'s Term> {
-        let machine = &*self.machine;
-        let clauses = [&machine.properties, &machine.invariant, &machine.assertions].into_iter().flatten();
-        let observed = observations.iter().flat_map(|observation| match observation {
-            Observation::Holds(predicate) | Observation::BeforeAfter { predicate, .. } => vec![predicate],
-            Observation::Enabled(pattern) | Observation::Taken(pattern) => pattern.arguments.iter().flatten().collect(),
-            _ => Vec::new(),
-        });
-        (clauses.map(|clause| &clause.predicate))
-            .chain(machine.operations.iter().map(|operation| &operation.guard))
-            .chain(self.statements().flat_map(Statement::all_terms))
-            .chain(&machine.search_scope)
-            .chain(observed)
-    }
-
-    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
-        self.machine.operations.iter().map(|operation| &operation.body).chain([&self.machine.initialisation])
     }
 }

@@ -1,30 +1,29 @@
 //! Chooses the sizes at which deferred sets are searched.
 
 use std::collections::BTreeSet;
-use std::ops::{ControlFlow, RangeInclusive};
-use std::time::Duration;
+use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
 use super::bounds::{Bounds, size_bounds};
 use super::setup::Setup;
 use crate::encode::{self, Problem, Solved};
-use crate::eval::{Bindings, Evaluator};
+use crate::eval::MachineSpace;
+use crate::job::disprove::{self, Decision, Search};
 use crate::job::{Error, Outcome};
 use crate::model::{Definedness, Hypothesis, Name, Observation, Scope, Sequent, Statement, Term, Type};
 use crate::prove::{Effort, prove};
-use crate::support::{Budget, Diagnostic, did_you_mean};
+use crate::support::{Diagnostic, Stop, did_you_mean};
 
 const LARGEST_DEFAULT: u32 = 3;
 const PROB_DEFAULT: u32 = 2;
 /// More combinations of sizes than this are not all tried.
 const MAX_SCOPES: usize = 2200;
-/// A default rises by at most this much in all, in at most this many attempts, and for at most this long.
+/// A default rises by at most this much in all, and in at most this many attempts.
 const MAX_RISE: u32 = 40;
 const MAX_ATTEMPTS: usize = 300;
-const RISING_TIME: Duration = Duration::from_secs(4);
 /// How many candidates the evaluator tries for the constants before the solver takes over.
-const EFFORT: u64 = 20_000;
+const EFFORT: u64 = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Origin {
@@ -91,8 +90,8 @@ impl Sizes {
             .chain(
                 machine.operations.iter().flat_map(|operation| operation.parameters.iter().chain(&operation.outputs)),
             )
-            .chain(setup.statements().flat_map(Statement::declared));
-        let used = carriers_in(setup.terms(observations), vars.map(|var| var.ty()));
+            .chain(machine.statements().flat_map(Statement::declared));
+        let used = carriers_in(machine.terms(observations), vars.map(|var| var.ty()));
         let constrained = carriers_in(conjuncts.iter(), std::iter::empty());
         let sets = deferred.into_iter().map(|name| {
             let bounds = all_bounds.get(name).copied().unwrap_or_default();
@@ -162,17 +161,15 @@ impl Sizes {
     }
 
     /// Whether some constants satisfy the properties at some of these sizes; `None` if that was not found out.
-    pub fn are_satisfiable(&self, setup: &Setup, budget: &Budget) -> Option<bool> {
-        let conjuncts = properties(setup);
-        let mut answers =
-            self.scopes().into_iter().rev().map(|scope| is_satisfiable(setup, &conjuncts, &scope, budget));
-        answers.find(|answer| *answer != Some(false)).unwrap_or(Some(false))
+    pub fn are_satisfiable(&self, setup: &Setup) -> Result<Option<bool>, Stop> {
+        let mut answers = self.scopes().into_iter().rev().map(|scope| is_satisfiable(setup, &scope));
+        answers.find(|answer| *answer != Ok(Some(false))).unwrap_or(Ok(Some(false)))
     }
 
     /// Words a result that holds because there is no state at these sizes. That shows nothing of infinite sets.
     pub fn explain_vacuity(&self, setup: &Setup, outcome: &mut Outcome) {
         let machine = &setup.machine;
-        if self.are_exhaustive() || is_absurd(setup, &setup.session.budget) {
+        if self.are_exhaustive() || is_absurd(setup) {
             return;
         }
         outcome.reason += " at these set sizes; try --set-size";
@@ -184,13 +181,14 @@ impl Sizes {
     }
 
     /// The least larger sizes that satisfy the properties, if the present ones do not and some are found.
-    pub fn risen(&self, setup: &Setup) -> Option<Sizes> {
+    pub fn risen(&self, setup: &Setup) -> Result<Option<Sizes>, Stop> {
         let rising = self.sets.iter().positions(|set| set.may_rise).collect_vec();
-        let (conjuncts, budget) = (properties(setup), &setup.session.budget);
-        let budget = budget.limited(budget.remaining().map_or(RISING_TIME, |left| RISING_TIME.min(left / 2)));
-        let satisfiable = |scope: &Scope| is_satisfiable(setup, &conjuncts, scope, &budget);
-        if rising.is_empty() || self.are_satisfiable(setup, &budget) != Some(false) || is_absurd(setup, &budget) {
-            return None;
+        if rising.is_empty() || self.are_satisfiable(setup)? != Some(false) {
+            return Ok(None);
+        }
+        let (session, search) = (setup.session, Search::Briefly(vec![self.largest()]));
+        if let Ok(Decision::Proved { .. }) = disprove::decide(&absurdity(setup), &search, session, &session.budget) {
+            return Ok(None);
         }
         let start = self.sets.iter().map(|set| *set.sizes.start()).collect_vec();
         let rises = (1..=MAX_RISE as usize).flat_map(|total| rising.iter().combinations_with_replacement(total));
@@ -199,58 +197,56 @@ impl Sizes {
             raised.into_iter().for_each(|&set| sizes[set] += 1);
             sizes
         });
-        let mut candidates = candidates
+        let candidates = candidates
             .take(MAX_SCOPES)
             .filter(|sizes| {
                 self.sets.iter().zip(sizes).all(|(set, &size)| size <= set.bounds.most.max(*set.sizes.end()))
             })
             .filter(|sizes| self.sets.iter().zip(sizes).any(|(set, size)| !set.sizes.contains(size)))
-            .take(MAX_ATTEMPTS)
-            .take_while(|_| !budget.is_over());
-        let found = candidates.find(|sizes| satisfiable(&self.scope(sizes.clone())) == Some(true))?;
+            .take(MAX_ATTEMPTS);
+        let tried = candidates
+            .map(|sizes| Ok((is_satisfiable(setup, &self.scope(sizes.clone()))? == Some(true)).then_some(sizes)));
+        let Some(found) = tried.flatten_ok().next().transpose()? else { return Ok(None) };
         let mut risen = self.clone();
         for (set, size) in risen.sets.iter_mut().zip(found).filter(|(set, size)| size > set.sizes.end()) {
             setup.session.note(format!("The properties need `{}` to have {size} elements.", set.name));
             set.sizes = size..=size;
         }
-        Some(risen)
+        Ok(Some(risen))
     }
 }
 
-/// Whether some constants satisfy the conjuncts; `None` if that was not found out.
-fn is_satisfiable(setup: &Setup, conjuncts: &[Term], scope: &Scope, budget: &Budget) -> Option<bool> {
-    let (constants, mut found) = (&setup.machine.constants, false);
-    let evaluator = Evaluator::new(scope, budget).with_effort(EFFORT);
-    let listed = evaluator.solutions(constants, &Term::all(conjuncts.to_vec()), &Bindings::default(), &mut |_| {
-        found = true;
-        ControlFlow::Break(())
-    });
-    if found || listed.is_ok() {
-        return Some(found);
+/// Whether some constants satisfy the properties; `None` if that was not found out, and more time would not help.
+fn is_satisfiable(setup: &Setup, scope: &Scope) -> Result<Option<bool>, Stop> {
+    let (machine, session) = (&setup.machine, setup.session);
+    if let Ok(found) = MachineSpace::new(machine, scope, &[], None).has_constants(EFFORT, &session.budget) {
+        return Ok(Some(found));
     }
-    if is_absurd(setup, budget) {
-        return Some(false);
+    if is_absurd(setup) {
+        return Ok(Some(false));
     }
-    let problem = Problem {
-        solver: setup.session.request.solver,
-        persistent: false,
-        ..Problem::new(constants, conjuncts, scope)
-    };
-    match encode::solve(&problem, budget).ok()? {
+    let (conjuncts, solver) = (properties(setup), session.request.solver);
+    let problem =
+        Problem { solver, persistent: false, lenient: true, ..Problem::new(&machine.constants, &conjuncts, scope) };
+    Ok(match encode::solve(&problem, &session.budget)? {
         Solved::Found(_) => Some(true),
         Solved::None(_) => Some(false),
         _ => None,
-    }
+    })
 }
 
-/// Whether the prover sees at a glance that the properties contradict each other at every size.
-fn is_absurd(setup: &Setup, budget: &Budget) -> bool {
-    let absurdity = Sequent {
+/// The claim that the properties contradict each other.
+fn absurdity(setup: &Setup) -> Sequent {
+    Sequent {
         carriers: setup.machine.carriers.clone(),
         identifiers: setup.machine.constants.clone(),
         hypotheses: properties(setup).into_iter().map(Hypothesis::new).collect(),
         goal: Term::bool(false),
         definedness: Definedness::Required,
-    };
-    matches!(prove(&absurdity, &setup.scope, Effort::Glance, budget), Ok(Some(_)))
+    }
+}
+
+/// Whether the prover sees at a glance that they do, at every size.
+fn is_absurd(setup: &Setup) -> bool {
+    matches!(prove(&absurdity(setup), &setup.scope, Effort::Glance, &setup.session.budget), Ok(Some(_)))
 }

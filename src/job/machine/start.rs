@@ -1,5 +1,5 @@
-//! Whether the properties and the initialisation are well-defined. No state can show that they are not, so the engines
-//! cannot be asked.
+//! What comes before the first state: whether the properties and the initialisation are well-defined, and whether they
+//! lead to any state.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -8,18 +8,24 @@ use itertools::Itertools;
 
 use super::obligations::{Actor, Obligations};
 use super::setup::Setup;
-use crate::eval::{Evaluator, Failure, IllDefined, MachineSpace, Space};
+use crate::engine::EngineChoice;
+use crate::eval::{Bindings, Evaluator, Failure, IllDefined, MachineSpace, Space};
+use crate::job::contest::race;
 use crate::job::disprove::{self, Decision, Search};
-use crate::job::{Culprit, Error, Outcome, Verdict};
-use crate::model::{Clause, Condition, Definedness, Hypothesis, Machine, Observation, Op, Scope, Sequent, Term, Type};
-use crate::support::Budget;
+use crate::job::{Conclusion, Culprit, Error, Outcome, Question, Request, Session, Verdict};
+use crate::model::{Clause, Condition, Machine, Observation, Op, Scope, Term, Type};
+use crate::support::{Budget, Stop};
+use crate::temporal::Atom;
 
 /// How long the initial states are listed before the solver is asked, and how long that may take.
 const LISTING: Duration = Duration::from_millis(50);
 const SOLVING: Duration = Duration::from_secs(2);
 
-/// How long an ill-defined property is looked for. Such constants start no run, so finding none in time is no gap.
-const PROPERTIES: Duration = Duration::from_millis(500);
+/// The search for an ill-defined property is limited by work and not by time, so that it always finds the same. It
+/// tries this many candidates in all, plans at most this many conjuncts, and looks at this many scopes.
+const CANDIDATES: usize = 1 << 20;
+const CONJUNCTS: usize = 20_000;
+const SCOPES: usize = 4;
 
 pub enum Start {
     Defined,
@@ -27,30 +33,29 @@ pub enum Start {
     Unknown,
 }
 
-pub fn examine_start(setup: &Setup, obligations: &Obligations, scope: &Scope, budget: &Budget) -> Result<Start, Error> {
-    if let Some(fault) = fault_in_properties(setup, scope, &budget.limited(PROPERTIES))? {
-        return Ok(Start::IllDefined(fault));
-    }
+/// Whether the initialisation is well-defined. No state can show that it is not, so the engines cannot be asked.
+pub fn examine_start(space: &MachineSpace, session: &Session, budget: &Budget) -> Result<Start, Error> {
+    let (machine, scope, obligations) = (space.machine(), space.scope(), Obligations::new(space.machine()));
     let mut duties = obligations.duties(Actor::Initialisation).peekable();
     if duties.peek().is_none() {
         return Ok(Start::Defined);
     }
-    let listed = list(setup, &setup.machine, scope, &budget.limited(LISTING));
+    let listed = list(machine, scope, session, &budget.limited(LISTING));
     if !matches!(listed, Start::Unknown) {
         return Ok(listed);
     }
     let (budget, search) = (budget.limited(SOLVING), Search::Within(vec![scope.clone()]));
     for duty in duties {
-        match disprove::decide(&obligations.whole(&duty), &search, setup.session, &budget)? {
+        match disprove::decide(&obligations.whole(&duty), &search, session, &budget)? {
             Decision::Proved { .. } | Decision::HoldsInScope { .. } => {}
-            Decision::Unknown(_) => return Ok(list(setup, &setup.machine, scope, &budget)),
+            Decision::Unknown(_) => return Ok(list(machine, scope, session, &budget)),
             Decision::Refuted(found) => {
-                let mut machine = setup.machine.clone().into_owned();
-                let constants = found.values.into_iter().filter(|(var, _)| setup.machine.constants.contains(var));
+                let mut pinned = machine.clone();
+                let constants = found.values.into_iter().filter(|(var, _)| machine.constants.contains(var));
                 let pins = constants.map(|(var, value)| var.term().equals(&Term::literal(value, var.ty().clone())));
-                machine.properties.splice(..0, pins.map(|predicate| Clause { label: None, predicate }));
-                return Ok(match list(setup, &machine, scope, &budget) {
-                    Start::Defined => list(setup, &setup.machine, scope, &budget),
+                pinned.properties.splice(..0, pins.map(|predicate| Clause { label: None, predicate }));
+                return Ok(match list(&pinned, scope, session, &budget) {
+                    Start::Defined => list(machine, scope, session, &budget),
                     other => other,
                 });
             }
@@ -59,72 +64,96 @@ pub fn examine_start(setup: &Setup, obligations: &Obligations, scope: &Scope, bu
     Ok(Start::Defined)
 }
 
-/// Whether the evaluator finds an initial state.
-pub fn is_inhabited(setup: &Setup, scope: &Scope, budget: &Budget) -> bool {
-    let space = MachineSpace::new(&setup.machine, scope, &[], setup.session.chooser());
-    space.walker(budget).has_initial_state() == Ok(true)
-}
-
-/// Withdraws vacuous passes if there is no initial state only because a property has no truth value.
-pub fn withdraw_if_ill_defined(setup: &Setup, scope: &Scope, budget: &Budget) -> Result<(), Error> {
-    let vacuous = setup.session.outcomes().into_iter().filter(|outcome| outcome.vacuous).collect_vec();
-    if !vacuous.is_empty()
-        && let Some(fault) = fault_in_properties(setup, scope, &budget.limited(SOLVING))?
-    {
-        for Outcome { name, .. } in vacuous {
-            let culprit = refutation(setup, &name, &fault).culprit;
-            setup.session.publish(Outcome { culprit, ..Outcome::unknown(name, "the properties are ill-defined") });
-        }
-    }
-    Ok(())
-}
-
-/// A property that is ill-defined for constants which no other property rules out.
-fn fault_in_properties(setup: &Setup, scope: &Scope, budget: &Budget) -> Result<Option<IllDefined>, Error> {
-    let (machine, search) = (&setup.machine, Search::Within(vec![scope.clone()]));
-    let conditions = machine.properties.iter().map(|it| it.predicate.definedness(Condition::Sufficient)).collect_vec();
-    // A constant that is a lambda or a comprehension need only be defined where it is used.
-    let is_lazy = |at: usize| match machine.properties[at].predicate.as_op() {
-        Some((Op::Equal, sides)) => sides
-            .iter()
-            .any(|side| matches!(side.ty(), Type::Set(_)) && side.contains(&mut |part| !part.bound_vars().is_empty())),
-        _ => false,
-    };
-    let suspects = conditions.iter().positions(|defined| defined.as_bool() != Some(true)).filter(|&at| !is_lazy(at));
-    for suspect in suspects.take_while(|_| !budget.is_over()) {
-        let others = machine.properties.iter().zip(&conditions).enumerate().filter(|(at, _)| *at != suspect);
-        let hypotheses = others.map(|(at, (clause, defined))| match defined.as_bool() {
-            None if at > suspect => defined.implies(&clause.predicate),
-            _ => clause.predicate.clone(),
-        });
-        let sequent = Sequent {
-            carriers: machine.carriers.clone(),
-            identifiers: machine.constants.clone(),
-            hypotheses: hypotheses.map(Hypothesis::new).collect(),
-            goal: conditions[suspect].clone(),
-            definedness: Definedness::Required,
-        };
-        if let Decision::Refuted(found) = disprove::decide(&sequent, &search, setup.session, budget)? {
-            let values = found.values.into_iter().collect();
-            let truth = Evaluator::new(scope, budget).truth(&machine.properties[suspect].predicate, &values);
-            if let Err(Failure::IllDefined(fault)) = truth {
-                return Ok(Some(fault));
-            }
-        }
-    }
-    Ok(None)
-}
-
-fn list(setup: &Setup, machine: &Machine, scope: &Scope, budget: &Budget) -> Start {
-    let space = MachineSpace::new(machine, scope, &[Observation::IllDefined], setup.session.chooser());
+fn list(machine: &Machine, scope: &Scope, session: &Session, budget: &Budget) -> Start {
+    let space = MachineSpace::new(machine, scope, &[Observation::IllDefined], session.chooser());
     let listed = space.walker(budget).initial_states(&mut |_, _| {
         space.ill_defined_initialisation().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
     });
     match space.ill_defined_initialisation() {
         Some(fault) => Start::IllDefined(fault.clone()),
-        None if listed.is_ok() => Start::Defined,
+        None if listed.is_ok() && !space.has_doubtful_initialisation() => Start::Defined,
         None => Start::Unknown,
     }
+}
+
+/// Whether the formulas have an initial state where `search` looks; `None` if that was not found out.
+pub fn is_inhabited(obligations: &Obligations, search: &Search, session: &Session, budget: &Budget) -> Option<bool> {
+    for (claim, is_exact) in obligations.impossible_start() {
+        match disprove::decide(&obligations.whole(&claim), search, session, budget) {
+            Ok(Decision::Proved { .. } | Decision::HoldsInScope { .. }) => {}
+            Ok(Decision::Refuted(_)) if is_exact => return Some(true),
+            _ => return None,
+        }
+    }
+    Some(false)
+}
+
+/// Whether the machine has a `SCOPE` that lets in no initial state, which leaves nothing to check.
+pub fn is_shut_out(setup: &Setup, scopes: &[Scope], budget: &Budget) -> Result<bool, Error> {
+    let Some(inside) = &setup.machine.search_scope else { return Ok(false) };
+    let request = Request { certificate: None, bound: Some(0), ..setup.session.request.clone() };
+    let session = setup.session.fork(request, budget.clone());
+    for scope in scopes.iter().rev() {
+        let subject = setup.subject(scope, &[Observation::Holds(inside.clone())]);
+        let answers =
+            race(&subject, &[("SCOPE".into(), Question::Never(Atom(0)))], &session, EngineChoice::Auto, budget)?;
+        if !matches!(answers[0].conclusion, Conclusion::Holds { .. }) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// A property that is ill-defined for constants which no other property rules out, with the index of its scope.
+pub type PropertyFault = Option<(usize, IllDefined)>;
+
+/// Such constants start no run, so to miss them in a brief search leaves no gap.
+pub fn fault_in_properties(setup: &Setup, scopes: &[Scope]) -> Result<PropertyFault, Stop> {
+    let (Machine { constants, properties, .. }, budget) = (&*setup.machine, &setup.session.budget);
+    let conditions = properties.iter().map(|it| it.predicate.definedness(Condition::Sufficient)).collect_vec();
+    // A constant that is a lambda or a comprehension need only be defined where it is used.
+    let is_lazy = |at: usize| match properties[at].predicate.as_op() {
+        Some((Op::Equal, sides)) => sides.iter().any(|side| matches!(side.ty(), Type::Set(_)) && side.has_binder()),
+        _ => false,
+    };
+    let suspects = conditions.iter().positions(|defined| defined.as_bool() != Some(true)).filter(|&at| !is_lazy(at));
+    let sampled = (0..scopes.len()).filter(|&at| at + 1 < SCOPES || at + 1 == scopes.len());
+    let trials = suspects.cartesian_product(sampled).take(1 + CONJUNCTS / properties.len().max(1)).collect_vec();
+    for &(suspect, scope) in &trials {
+        budget.check()?;
+        let breach =
+            properties.iter().zip(&conditions).enumerate().map(|(at, (clause, defined))| match defined.as_bool() {
+                _ if at == suspect => defined.negated(),
+                None if at > suspect => defined.implies(&clause.predicate),
+                _ => clause.predicate.clone(),
+            });
+        let evaluator = Evaluator::new(&scopes[scope], budget).with_effort((CANDIDATES / trials.len().max(8)) as u64);
+        let mut values = None::<Bindings>;
+        let _partial = evaluator.solutions(constants, &Term::all(breach), &Bindings::default(), &mut |found| {
+            values = Some(constants.iter().cloned().zip(found.iter().cloned()).collect());
+            ControlFlow::Break(())
+        });
+        if let Some(Err(Failure::IllDefined(fault))) =
+            values.map(|it| evaluator.truth(&properties[suspect].predicate, &it))
+        {
+            return Ok(Some((scope, fault)));
+        }
+    }
+    budget.check().map(|()| None)
+}
+
+/// Withdraws the vacuous passes unless it is known that no ill-defined property is to blame for them.
+pub fn withdraw_vacuous(setup: &Setup, fault: impl FnOnce() -> Result<PropertyFault, Stop>) {
+    let vacuous = setup.session.outcomes().into_iter().filter(|outcome| outcome.vacuous).collect_vec();
+    let withdrawn = match if vacuous.is_empty() { Ok(None) } else { fault() } {
+        Ok(None) => return,
+        Ok(Some((_, fault))) => Outcome {
+            culprit: refutation(setup, "", &fault).culprit,
+            ..Outcome::unknown("", "the properties are ill-defined")
+        },
+        Err(stop) => Outcome::unknown("", format!("no initial state has been found, and {stop}")),
+    };
+    vacuous.into_iter().for_each(|Outcome { name, .. }| setup.session.publish(Outcome { name, ..withdrawn.clone() }));
 }
 
 pub fn refutation(setup: &Setup, name: &str, fault: &IllDefined) -> Outcome {

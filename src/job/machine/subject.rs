@@ -6,29 +6,20 @@ use itertools::Itertools;
 
 use crate::eval::{Bindings, Call, Evaluator, Failure, Gap, MachineSpace, Path, Space, Step};
 use crate::job::{Binding, Board, Culprit, Error, Session, StepLabel, Subject, Trace, TraceState};
-use crate::model::{Machine, Observation, Scope, Term, Type, Value, Var};
+use crate::model::{Term, Type, Value, Var};
 use crate::notation::{Dialect, Expect, Query};
 use crate::support::{Diagnostic, Span};
 use crate::temporal::Atom;
 
 pub struct MachineSubject<'a> {
-    space: MachineSpace,
-    dialect: &'a dyn Dialect,
-    session: &'a Session,
+    pub(super) space: MachineSpace,
+    /// The machine has limits on its choices that its author did not write.
+    pub(super) is_narrowed: bool,
+    pub(super) dialect: &'a dyn Dialect,
+    pub(super) session: &'a Session,
 }
 
-impl<'a> MachineSubject<'a> {
-    /// Atom `i` is `observations[i]`.
-    pub fn new(
-        machine: &Machine,
-        dialect: &'a dyn Dialect,
-        scope: &Scope,
-        observations: &[Observation],
-        session: &'a Session,
-    ) -> Self {
-        MachineSubject { space: MachineSpace::new(machine, scope, observations, session.chooser()), dialect, session }
-    }
-
+impl MachineSubject<'_> {
     pub fn machine_space(&self) -> &MachineSpace {
         &self.space
     }
@@ -191,15 +182,18 @@ impl Subject for MachineSubject<'_> {
         let query = Query { allow_free: true, ..Query::default() };
         let reading = self.dialect.read(&session.sources, session.flag_text("input", text), query)?;
         let (evaluator, context, mut solution) = (self.evaluator(session), self.context(&reading.term, state)?, None);
-        let searched = evaluator.solutions(&reading.free, &reading.term, &context, &mut |values| {
-            solution = Some(self.bindings(&reading.free, values));
-            ControlFlow::Break(())
-        });
+        let narrowed =
+            reading.term.narrowed(&reading.free, self.space.scope()).filter(|_| session.request.prob_defaults);
+        let searched =
+            evaluator.solutions(&reading.free, narrowed.as_ref().unwrap_or(&reading.term), &context, &mut |values| {
+                solution = Some(self.bindings(&reading.free, values));
+                ControlFlow::Break(())
+            });
         match (solution, searched) {
             (Some(values), _) if values.is_empty() => Ok("true".into()),
             (Some(values), _) => Ok(values.iter().map(|value| format!("{} = {}", value.name, value.text)).join(", ")),
             (None, Err(gap)) => in_words(gap),
-            (None, Ok(())) if evaluator.narrowed() => Ok("no solution within MININT..MAXINT".into()),
+            (None, Ok(())) if narrowed.is_some() => Ok("no solution within MININT..MAXINT".into()),
             (None, Ok(())) => Ok("no solution".into()),
         }
     }

@@ -15,7 +15,7 @@ pub struct Local {
     pub outcome: Outcome,
     /// Every counterexample in this scope has at least this many steps.
     pub at_least: usize,
-    /// A choice of an integer was cut short.
+    /// The choices had limits.
     pub narrowed: bool,
 }
 
@@ -52,7 +52,7 @@ impl Tally {
         self.with(Verdict::Proved).find(|(_, local)| !local.outcome.vacuous).map(|(scope, _)| scope)
     }
 
-    pub fn is_narrowed(&self) -> bool {
+    fn is_narrowed(&self) -> bool {
         self.locals.iter().flatten().any(|local| local.narrowed)
     }
 
@@ -61,10 +61,19 @@ impl Tally {
         self.refutation().is_some() || self.general && self.inhabited_scope().is_some()
     }
 
-    /// The scopes that may still hold a counterexample of fewer than `steps` steps.
-    pub fn may_be_shorter(&self, steps: usize) -> Vec<usize> {
-        let cleared = |local: &Local| local.outcome.verdict == Verdict::Proved || local.at_least >= steps;
-        self.locals.iter().positions(|local| steps > 0 && !local.as_ref().is_some_and(cleared)).collect()
+    /// The scopes that may still hold a better counterexample, each with the most steps that it could have: fewer, or
+    /// as many at smaller sizes.
+    pub fn rivals(&self) -> Vec<(usize, usize)> {
+        let Some((best, found)) = self.refutation() else { return Vec::new() };
+        let rival = |(scope, local): (usize, &Option<Local>)| {
+            let most = match found.outcome.steps {
+                Some(steps) => steps.checked_sub(usize::from(scope > best))?,
+                None => (scope < best).then_some(usize::MAX)?,
+            };
+            let is_cleared = |local: &Local| local.outcome.verdict == Verdict::Proved || local.at_least > most;
+            (scope != best && !local.as_ref().is_some_and(is_cleared)).then_some((scope, most))
+        };
+        self.locals.iter().enumerate().filter_map(rival).collect()
     }
 
     pub fn outcome(&self, property: &Property, setup: &Setup, sizes: &Sizes, scopes: &[Scope]) -> Outcome {
@@ -76,8 +85,7 @@ impl Tally {
             self.with(Verdict::Proved).partition(|(_, local)| !local.outcome.vacuous);
         let holding = if holding.is_empty() { vacuous } else { holding };
         let mut outcome = if let Some((scope, local)) = self.refutation() {
-            let Outcome { steps, shortest, .. } = local.outcome;
-            let shortest = shortest.map(|shortest| shortest && self.may_be_shorter(steps.unwrap_or(0)).is_empty());
+            let shortest = local.outcome.shortest.map(|shortest| shortest && self.rivals().is_empty());
             Outcome { shortest, scope: report(&[scope], setup.limits(local.narrowed)), ..local.outcome.clone() }
         } else if self.is_settled() || self.holds_everywhere() && sizes.excess().is_none() {
             let (scope, last) = holding[holding.len() - 1];

@@ -9,7 +9,7 @@ use super::{Circuits, Posed};
 use crate::circuit::{Lit, Node, Query, Witness};
 use crate::encode::{Abort, Diagnosis, MachineCircuit, Obstacle, Plan, Watch};
 use crate::engine::symbolic::search;
-use crate::engine::{EngineChoice, Finding, Proof};
+use crate::engine::{Finding, Proof};
 use crate::eval::{Gap, MachineSpace};
 use crate::job::symbolic::{certify, is_inhabited, options};
 use crate::job::{Board, Question};
@@ -18,7 +18,7 @@ use crate::support::{Budget, Stop, Task, share};
 use crate::temporal::Atom;
 
 const ENGINE: &str = "sat";
-/// How long a search with narrowed choices runs before they are widened. It doubles each time.
+/// How long a search with its choices cut to windows runs before they are widened. It doubles each time.
 const FIRST_SLICE: Duration = Duration::from_millis(700);
 
 /// Runs the SAT engines on the machine of `space`, and posts what they find.
@@ -83,7 +83,6 @@ impl Searches<'_> {
         let request = &self.board.session.request;
         while !is_inhabited(circuit.system(), request, budget)? {
             if !is_inhabited(&circuit.posed(&[], &[], Watch::Everything).0, request, budget)? {
-                self.note_narrowing(&circuit);
                 self.board.post_inhabited(false);
                 return Ok(());
             }
@@ -93,12 +92,6 @@ impl Searches<'_> {
         }
         self.board.post_inhabited(true);
         Ok(())
-    }
-
-    fn note_narrowing(&self, circuit: &MachineCircuit) {
-        if circuit.narrowed {
-            self.space.note_narrowed();
-        }
     }
 
     fn answer(
@@ -182,16 +175,13 @@ impl Searches<'_> {
                 }
             }
             Finding::Proved(_) if !exact => _ = ending.lock().get_or_insert(Ending::Clean),
-            // Explicit search narrows state by state, and so may see a shorter counterexample.
-            Finding::AtLeast { .. }
-                if !exact || circuit.narrowed && self.board.session.request.engine == EngineChoice::Auto => {}
+            Finding::AtLeast { .. } if !exact => {}
             finding => {
-                if matches!(finding, Finding::Proved(_)) {
-                    self.note_narrowing(circuit);
+                let proof = matches!(finding, Finding::Proved(_));
+                if proof {
                     self.share_proof(question, circuit);
                     *succeeded.lock() = true;
                 }
-                let proof = matches!(finding, Finding::Proved(_));
                 self.board.post(index, finding.map(|_| unreachable!("a counterexample has been judged")));
                 if proof
                     && let Some(plain) = self
@@ -253,10 +243,10 @@ impl Searches<'_> {
         if matches!(diagnosis, Diagnosis::Enabled(_)) {
             return Some(Ending::Faulty(diagnosis));
         }
-        // The evaluator has the last word on what the scope's narrowing leaves, and on the order of definedness.
+        // The evaluator has the last word on the order of definedness.
         let about_definedness =
             used.iter().any(|atom| self.circuits.observations.get(atom.0) == Some(&Observation::IllDefined));
-        let trusted = real && exact && !circuit.narrowed && !circuit.has_partial_sets && !about_definedness;
+        let trusted = real && exact && !circuit.has_partial_sets && !about_definedness;
         let confirmed = circuit
             .path(witness, self.space, budget)
             .and_then(|path| Ok((trusted || self.board.replays(index, &path)?).then_some(path)));

@@ -1,0 +1,109 @@
+//! The predicates that hold one variable within MININT..MAXINT.
+
+use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
+
+use super::extent::{ABOVE, BELOW, BOUNDED, Place, is_bounded, split};
+use crate::model::{Arrow, Kind, Op, Scope, Term, Type, Value, Var};
+use crate::support::deep;
+
+/// As in ProB.
+const STRINGS: [&str; 2] = ["STRING1", "STRING2"];
+
+pub struct Windows<'a> {
+    pub scope: &'a Scope,
+    /// The constants that name a set such as `NATURAL * BOOL`.
+    pub aliases: FxHashMap<Var, Term>,
+}
+
+fn interval(low: Term, high: Term) -> Term {
+    Term::op(Op::Interval, [low, high], Type::set(Type::Int))
+}
+
+pub fn intersection(a: Term, b: Term) -> Term {
+    let ty = a.ty().clone();
+    Term::op(Op::Intersection, [a, b], ty)
+}
+
+/// The value of a literal, or of a sum or difference of two.
+fn number(term: &Term) -> Option<BigInt> {
+    let literal =
+        |term: &Term| if let Kind::Literal(Value::Int(value)) = term.kind() { Some(value.clone()) } else { None };
+    match term.as_op() {
+        Some((Op::Add, [a, b])) => Some(literal(a)? + literal(b)?),
+        Some((Op::Subtract, [a, b])) => Some(literal(a)? - literal(b)?),
+        _ => literal(term),
+    }
+}
+
+/// Every value of a type, written with the operator that builds them, if there is one.
+fn spelt_out(ty: &Type) -> Term {
+    let (op, parts) = match ty {
+        Type::Pair(sides) => (Op::Product, vec![&sides.0, &sides.1]),
+        Type::Record(fields) => (Op::Records, fields.iter().map(|field| &field.1).collect()),
+        Type::Set(element) => (Op::Subsets { non_empty: false, finite: false }, vec![&**element]),
+        _ => (Op::Universe, Vec::new()),
+    };
+    Term::op(op, Vec::from_iter(parts.into_iter().cloned().map(Term::universe)), Type::set(ty.clone()))
+}
+
+impl Windows<'_> {
+    /// Alternatives that give an integer the bounds that it lacks. Bounds on the other side that lie beyond the limits
+    /// still leave it one value, as in ProB.
+    pub fn integer(&self, var: &Term, place: Place, opposite_bounds: &[Term]) -> Vec<Term> {
+        let (minint, maxint) = (BigInt::from(self.scope.minint), BigInt::from(self.scope.maxint));
+        let (fixed, varying) = (opposite_bounds.iter().filter_map(number), opposite_bounds.iter());
+        let varying = varying.filter(|bound| number(bound).is_none()).cloned();
+        let at_most = |a: &Term, b: &Term| Term::predicate(Op::LessEqual, [a.clone(), b.clone()]);
+        match place & BOUNDED {
+            BELOW => {
+                let highs = [Term::int(fixed.fold(maxint, BigInt::max))].into_iter().chain(varying);
+                highs.map(|high| at_most(var, &high)).collect()
+            }
+            ABOVE => {
+                let lows = [Term::int(fixed.fold(minint, BigInt::min))].into_iter().chain(varying);
+                lows.map(|low| at_most(&low, var)).collect()
+            }
+            _ => vec![var.member_of(&interval(Term::int(minint), Term::int(maxint)))],
+        }
+    }
+
+    /// The members of `set` that are within the limits wherever `extent` has no bound. A sequence may be as long as
+    /// the greatest of `least_sizes`.
+    pub fn clip(&self, set: &Term, extent: &[Place], least_sizes: &[Term]) -> Term {
+        let (element, maxint) = (set.ty().element(), BigInt::from(self.scope.maxint));
+        let rebuilt = |op, operands: Vec<Term>| Term::op(op, operands, set.ty().clone());
+        deep(|| match set.as_op() {
+            _ if is_bounded(extent) => set.clone(),
+            Some((op @ (Op::Subsets { .. } | Op::Relations(_) | Op::Product | Op::Records), parts)) => {
+                let extents = split(extent, parts.iter().map(Term::ty));
+                rebuilt(op, parts.iter().zip(extents).map(|(part, extent)| self.clip(part, extent, &[])).collect())
+            }
+            Some((op @ Op::Sequences { .. }, [items])) => {
+                let items = self.clip(items, &extent[1..], &[]);
+                let sequences = rebuilt(op, vec![items.clone()]);
+                if is_bounded(&extent[..1]) {
+                    return sequences;
+                }
+                let indices =
+                    interval(Term::int(1), Term::int(least_sizes.iter().filter_map(number).fold(maxint, Ord::max)));
+                let functions = Op::Relations(Arrow { functional: true, ..Arrow::default() });
+                intersection(sequences, rebuilt(functions, vec![indices, items]))
+            }
+            Some((Op::From, [low])) if let Some(least) = number(low) => {
+                interval(low.clone(), Term::int(least.max(maxint)))
+            }
+            Some((Op::Universe, _)) => match element {
+                Type::Int => interval(Term::int(self.scope.minint), Term::int(maxint)),
+                Type::Str => {
+                    rebuilt(Op::SetOf, STRINGS.map(|it| Term::literal(Value::Str(it.into()), Type::Str)).into())
+                }
+                _ => self.clip(&spelt_out(element), extent, &[]),
+            },
+            _ => match set.as_var().and_then(|name| self.aliases.get(name)) {
+                Some(named) => self.clip(named, extent, least_sizes),
+                None => intersection(self.clip(&Term::universe(element.clone()), extent, &[]), set.clone()),
+            },
+        })
+    }
+}
