@@ -80,6 +80,19 @@ fn compression_finishes_a_check_of_a_long_chain() {
     assert_eq!(summary(&check(text, by(EngineChoice::Explicit))), "proved");
 }
 
+#[test]
+fn compression_does_not_stop_time_in_a_timed_parallel() {
+    let text = "channel tock, a, b  channel c : {0..40}
+        IDLE = tock -> IDLE
+        ANY = (b -> ANY [] tock -> ANY) |~| IDLE
+        SOME(n) = n > 0 & b -> SOME(n-1) [] tock -> SOME(n)
+        MAY_END = SKIP [] tock -> MAY_END [] a -> (ANY |~| SOME(9))
+        LARGE(n) = if n == 0 then IDLE else normal(((c.n -> IDLE) \\ {c.n}) [| {tock} |] LARGE(n-1))
+        Timed(\\ e @ 0) { BOTH = normal(MAY_END) ||| LARGE(40) }
+        assert BOTH :[deadlock free [F]]";
+    assert_eq!(summary(&check(text, by(EngineChoice::Explicit))), "proved");
+}
+
 const COUNTER: &str = "channel up, down
     COUNT(n) = up -> COUNT(n+1) [] n > 0 & down -> COUNT(n-1)
     TWO = up -> up -> down -> down -> TWO\n";

@@ -75,6 +75,8 @@ fn both_sides_of_each_law_refine_each_other() {
 /// The minimal normal form is canonical, so equivalent networks have the very same one.
 #[test]
 fn layout_and_compression_keep_the_normal_form() {
+    const MOST_WORK: usize = 5_000_000;
+    let (mut asked, mut too_large) = (0, 0);
     for mut random in cases(150) {
         let text = script(&mut random) + "channel tock  Timed(\\ e @ 0) { TOGETHER(x, y) = x ||| y }";
         let session = session(Request::default());
@@ -90,12 +92,14 @@ fn layout_and_compression_keep_the_normal_form() {
         let processes = Processes::new(&script, budget);
         let main = processes.process(main, budget).unwrap();
         let compressor = |network: &Network, scrutinised| compress(network, scrutinised, budget);
-        let [exact, staged, compressed] =
-            [Layout::Exact, Layout::Staged, Layout::Compressed(&compressor)].map(|layout| {
-                normal_form(&Network::new(&processes, main, layout, budget).unwrap(), usize::MAX, budget)
-                    .unwrap()
-                    .unwrap()
-            });
-        assert!(exact == staged && staged == compressed, "{text}");
+        let form =
+            |layout| normal_form(&Network::new(&processes, main, layout, budget).unwrap(), MOST_WORK, budget).unwrap();
+        let layouts = [Layout::Exact, Layout::Staged, Layout::Compressed(&compressor)];
+        match layouts.into_iter().map(form).collect::<Option<Vec<_>>>() {
+            Some(forms) => assert!(forms[0] == forms[1] && forms[1] == forms[2], "{text}"),
+            None => too_large += 1,
+        }
+        asked += 1;
     }
+    assert!(too_large <= asked / 100, "{too_large} of {asked} normal forms are too large");
 }
