@@ -2,6 +2,7 @@
 //!
 //! The search takes it for a definition, but `f = %x.(x : NATURAL | f(x) + 1)` contradicts itself. There is a solution
 //! if the recursion is well-founded: if some natural number falls from each argument to those of its recursive calls.
+//! Where the lambda's form does not show that ([`Term::is_well_founded`]), the prover is asked.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -47,7 +48,8 @@ pub fn unfounded(sequent: &Sequent, found: &Counterexample, budget: &Budget) -> 
             .any(|effort| matches!(prove(&claim, &found.scope, effort, budget), Ok(Some(_))))
     };
     found.recursions.iter().filter_map(recursively_defined).find_map(|(function, lambda)| {
-        (!reasons_to_end(function, lambda).into_iter().any(is_proved)).then(|| function.clone())
+        let ends = lambda.is_well_founded(function) || reasons_to_end(function, lambda).into_iter().any(is_proved);
+        (!ends).then(|| function.clone())
     })
 }
 
