@@ -1,6 +1,7 @@
 //! Collects what racing engines find, checks it, and decides when a question is settled.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -60,6 +61,8 @@ pub struct Board<'a> {
     pub session: &'a Session,
     subject: &'a dyn Subject,
     pub(super) slots: Vec<Slot<'a>>,
+    /// How many of the first slots need no more work. They are not looked at again, since there can be thousands.
+    done: AtomicUsize,
     outer: &'a Budget,
     budget: Budget,
     started: Instant,
@@ -99,6 +102,7 @@ impl<'a> Board<'a> {
             session,
             subject,
             slots: slots.collect(),
+            done: AtomicUsize::new(0),
             outer,
             budget,
             started: Instant::now(),
@@ -278,7 +282,7 @@ impl<'a> Board<'a> {
             slot.budget.cancel();
         }
         drop(known);
-        self.tick();
+        self.end_if_done();
     }
 
     /// Ends the shortening that has had its time, and the whole race once nothing is left to do.
@@ -289,8 +293,16 @@ impl<'a> Board<'a> {
                 slot.budget.cancel();
             }
         }
+        self.end_if_done();
+    }
+
+    fn end_if_done(&self) {
         let timed_out = |slot: &Slot| slot.budget.stopped() == Some(Stop::Timeout);
-        if self.slots.iter().all(|slot| timed_out(slot) || slot.budget.is_over() && self.knows_inhabited()) {
+        let is_done = |slot: &&Slot| timed_out(slot) || slot.budget.is_over() && self.knows_inhabited();
+        let before = self.done.load(Ordering::Relaxed);
+        let done = before + self.slots[before..].iter().take_while(is_done).count();
+        self.done.fetch_max(done, Ordering::Relaxed);
+        if done == self.slots.len() {
             self.budget.cancel();
         }
     }
