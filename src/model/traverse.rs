@@ -85,6 +85,20 @@ impl Term {
         });
     }
 
+    /// Whether this term only ever applies `var` or, unless `applied` is asked for, asks it for a member or an image.
+    pub fn is_only_queried(&self, var: &Var, applied: bool) -> bool {
+        let queried = match self.as_op() {
+            Some((Op::Apply, _)) => Some(0),
+            Some((Op::Image, _)) if !applied => Some(0),
+            Some((Op::Member | Op::Compose, _)) if !applied => Some(1),
+            _ => None,
+        };
+        self.as_var() != Some(var)
+            && self.children().enumerate().all(|(index, child)| {
+                queried == Some(index) && child.as_var().is_some() || deep(|| child.is_only_queried(var, applied))
+            })
+    }
+
     pub fn has_binder(&self) -> bool {
         self.contains(&mut |part| !part.bound_vars().is_empty())
     }

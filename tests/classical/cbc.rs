@@ -102,8 +102,18 @@ fn sizes_limit_only_what_depends_on_them() {
 fn a_partial_lambda_is_no_contradiction() {
     let machine =
         "CONSTANTS f PROPERTIES f = %v.(v : 0..3 | 6 / v) VARIABLES x INVARIANT x : 0..3 INITIALISATION x := 0
-        OPERATIONS Jump = x := f(1)";
+        OPERATIONS Jump = x := f(1); Stay = x := f(2); Fail = x := f(0) + 9";
     let results = cbc(machine);
-    assert_eq!(results.says("INITIALISATION"), "proved");
-    assert!(["refuted@1", "unknown"].contains(&&*results.says("Jump")), "{results:?}");
+    let says = ["INITIALISATION", "Jump", "Stay", "Fail"].map(|name| results.says(name));
+    assert_eq!(says, ["proved", "refuted@1", "proved", "proved"]);
+    // Its domain has 0, so it cannot be restricted.
+    let counted = cbc(&machine.replace("f(2)", "card(dom(f))"));
+    assert!(!counted.of("INITIALISATION").vacuous && counted.says("Stay") != "proved", "{counted:?}");
+}
+
+#[test]
+fn a_loop_that_may_be_ill_defined_can_be_stuck() {
+    let machine = "VARIABLES x, y INVARIANT x : 0..3 & y : 0..3 INITIALISATION x, y := 0, 0
+        OPERATIONS Go = WHILE x > 0 DO y := x / y ; x := x - 1 INVARIANT y /= 2 VARIANT x END";
+    assert_eq!(crate::run_clauses(machine, crate::CBC, crate::only("deadlock")).unwrap().says("deadlock"), "refuted@0");
 }

@@ -33,7 +33,6 @@ impl Encoder<'_> {
             Binder::ForAll => Ok(Sym::bool(!self.exists(vars, condition.conjuncts(), body, false)?)),
             Binder::Collect | Binder::Lambda | Binder::Union => {
                 let set = self.closure(term)?;
-
                 if !set.is_plain() && self.info(term).partial {
                     // A set that could be listed is ill-defined if any of its members is.
                     if !self.lenient && Shape::of(&set).set().size() <= MOST_MEMBERS as f64 {

@@ -12,7 +12,7 @@ use crate::eval::Gap;
 use crate::eval::compile::Reading;
 use crate::eval::lazy::Window;
 use crate::eval::runtime::{Eval, Fault, Runtime, Slot, if_known, is_true, was_ended};
-use crate::eval::solve::{Aim, Plan, is_only_queried};
+use crate::eval::solve::{Aim, Plan};
 use crate::eval::val::Val;
 use crate::model::{Binder, Kind, Op, Term, Var};
 use crate::support::{Budget, Span, deep};
@@ -84,7 +84,7 @@ fn unfolds(rt: &mut Runtime, set: &Term, var: &Var) -> bool {
         Kind::Op(Op::Union | Op::Override, parts) => {
             parts.iter().all(|part| !rt.reads(part, var) || deep(|| unfolds(rt, part, var)))
         }
-        Kind::Bind { binder: Binder::Collect | Binder::Lambda, .. } => is_only_queried(set, var, false),
+        Kind::Bind { binder: Binder::Collect | Binder::Lambda, .. } => set.is_only_queried(var, false),
         _ => false,
     }
 }

@@ -73,7 +73,6 @@ enum Node {
     /// An index into the intervals, for a variable or a known term.
     Leaf(usize),
     Fixed(Interval),
-
     Add(Box<[Node; 2]>),
     Multiply(Box<[Node; 2]>),
     Square(Box<Node>),
@@ -85,7 +84,6 @@ impl Node {
         match self {
             Node::Leaf(index) => leaves[*index],
             Node::Fixed(interval) => *interval,
-
             Node::Add(terms) => terms[0].value(leaves).plus(terms[1].value(leaves)),
             Node::Multiply(terms) => terms[0].value(leaves).times(terms[1].value(leaves)),
             Node::Square(root) => root.value(leaves).times(root.value(leaves)).meet(Interval(0, INFINITE)),
@@ -106,7 +104,6 @@ impl Node {
                     true
                 }
                 Node::Fixed(_) => true,
-
                 Node::Add(terms) => both(terms, |sum, other| sum.plus(other.negated())),
                 Node::Multiply(terms) => both(terms, Interval::over),
                 Node::Square(root) => {

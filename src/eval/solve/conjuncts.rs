@@ -17,20 +17,6 @@ pub fn is_pattern(term: &Term) -> bool {
     }
 }
 
-/// Whether `term` only ever applies `var` or, unless `applied` is asked for, asks it for a member or an image.
-pub fn is_only_queried(term: &Term, var: &Var, applied: bool) -> bool {
-    let queried = match term.as_op() {
-        Some((Op::Apply, _)) => Some(0),
-        Some((Op::Image, _)) if !applied => Some(0),
-        Some((Op::Member | Op::Compose, _)) if !applied => Some(1),
-        _ => None,
-    };
-    term.as_var() != Some(var)
-        && term.children().enumerate().all(|(index, child)| {
-            queried == Some(index) && child.as_var().is_some() || deep(|| is_only_queried(child, var, applied))
-        })
-}
-
 pub fn side_of(pair: &Term, left: bool) -> Term {
     part_of(pair, usize::from(!left))
 }
@@ -49,7 +35,6 @@ fn part_of(whole: &Term, index: usize) -> Term {
 /// An equation that defines one of the `sought` variables as a tuple or a record stays whole.
 pub fn split(rt: &mut Runtime, predicate: &Term, sought: &[Var]) -> Vec<Term> {
     let (mut found, mut pending) = (Vec::new(), vec![predicate.clone()]);
-
     while let Some(term) = pending.pop() {
         let is_tuple = |side: &Term| matches!(side.as_op(), Some((Op::Pair | Op::Record, _)));
         let equates_tuple = matches!(term.as_op(), Some((Op::Equal, sides)) if sides.iter().any(is_tuple));

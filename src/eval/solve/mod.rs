@@ -15,7 +15,7 @@ mod sources;
 use std::cell::{Cell, OnceCell};
 
 pub use cells::{Cells, Demands};
-pub use conjuncts::{is_natural, is_only_queried, is_pattern, may_be_ill_defined, side_of, split};
+pub use conjuncts::{is_natural, is_pattern, may_be_ill_defined, side_of, split};
 pub use driver::Aim;
 
 use super::compile::{Pred, Reading};

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 
 use super::cells::{Constraint, Demands};
-use super::conjuncts::{is_only_queried, split};
+use super::conjuncts::split;
 use super::{Aim, Plan};
 use crate::eval::compile::{Expr, Pred, Reading, once};
 use crate::eval::lazy::{Form, Visit, Window};
@@ -125,7 +125,7 @@ impl Pointwise {
         let (Op::Equal, [a, b]) = equation.as_op()? else { return None };
         [(a, b), (b, a)].into_iter().find_map(|(application, value)| match application.as_op()? {
             (Op::Apply, [function, argument]) if function.as_var() == Some(&self.var) => {
-                Some(Term::pair(argument.clone(), value.clone())).filter(|pair| is_only_queried(pair, &self.var, true))
+                Some(Term::pair(argument.clone(), value.clone())).filter(|pair| pair.is_only_queried(&self.var, true))
             }
             _ => None,
         })

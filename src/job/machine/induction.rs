@@ -16,7 +16,7 @@ use crate::engine::{EngineChoice, Finding, Proof};
 use crate::eval::{Path, Space};
 use crate::job::disprove::{self, Decision, Search};
 use crate::job::{Board, Outcome, Request, Subject, Trace};
-use crate::model::{Loops, Observation, Scope, Term};
+use crate::model::{Loops, Observation, Operation, Scope, Statement, Term};
 use crate::prove::{Effort, prove};
 use crate::support::{Budget, Task};
 
@@ -84,12 +84,23 @@ impl<'a> Induction<'a> {
 
     /// Whether the property has been shown for all sizes and all integers.
     pub fn holds_generally(&self, property: usize) -> bool {
-        self.general[property].load(Ordering::Relaxed)
+        self.general[property].load(Ordering::Relaxed) && self.is_within_reach(property)
+    }
+
+    /// That a loop has an outcome is seldom decided, and the attempt has no end that is worth waiting for.
+    fn is_within_reach(&self, property: usize) -> bool {
+        let has_loop =
+            |operation: &Operation| operation.body.descendants().any(|it| matches!(it, Statement::While { .. }));
+        self.properties.forbidden(property) != Some(&Observation::Deadlock)
+            || !self.setup.machine.operations.iter().any(has_loop)
+            || self.needs(property).is_some_and(<[Item]>::is_empty)
     }
 
     /// Tries to show that; `scope` is where a counterexample to the induction may end the attempt early.
     pub fn prove_generally(&self, property: usize, scope: &Scope, budget: &Budget) -> bool {
-        self.prove(property, scope, true, &mut None, budget) && self.holds_generally(property)
+        self.is_within_reach(property)
+            && self.prove(property, scope, true, &mut None, budget)
+            && self.holds_generally(property)
     }
 
     fn invariant(&self) -> impl Iterator<Item = &[Item]> {

@@ -9,6 +9,7 @@ mod facts;
 mod induction;
 mod model;
 mod obligations;
+mod partial;
 mod properties;
 mod repair;
 mod setup;

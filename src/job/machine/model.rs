@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::partial::restrict_lambdas;
 use super::properties::{DEADLOCK, GOAL, Properties, Source};
 use super::setup::Setup;
 use super::{cbc, check};
@@ -52,7 +53,9 @@ impl Model for MachineModel {
     }
 
     fn cbc(&self, session: &Session) -> Result<(), Error> {
-        cbc::cbc(&Setup::new(self, session)?)
+        let mut setup = Setup::new(self, session)?;
+        restrict_lambdas(&mut setup)?;
+        cbc::cbc(&setup)
     }
 
     fn export(&self, session: &Session) -> Result<Export, Error> {
