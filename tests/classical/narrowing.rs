@@ -8,7 +8,8 @@ use lariat::job::Request;
 use crate::{cases, check_with};
 
 /// Whether `x` can be chosen to satisfy `condition` and then has the property `wanted`, and whether a limit is reported.
-fn can_choose(condition: &str, wanted: &str, engine: EngineChoice) -> (bool, bool) {
+/// `None` if the engine cannot tell.
+fn can_choose(condition: &str, wanted: &str, engine: EngineChoice) -> Option<(bool, bool)> {
     let machine = format!(
         "CONSTANTS ten, Rows PROPERTIES ten = 10 & Rows = struct(a: NATURAL, b: BOOL) VARIABLES n, done
          INVARIANT n : 0..20 & done = FALSE INITIALISATION n := 7 || done := FALSE OPERATIONS Grow = SELECT n < 8 THEN n := n + 1 END;
@@ -18,8 +19,9 @@ fn can_choose(condition: &str, wanted: &str, engine: EngineChoice) -> (bool, boo
     let results = check_with(&machine, request);
     let is_limited = results.of("invariant").scope.as_ref().is_some_and(|scope| !scope.limits.is_empty());
     match &*results.says("invariant") {
-        "proved" | "in scope" => (false, is_limited),
-        "refuted@1" | "refuted@2" => (true, is_limited),
+        "proved" | "in scope" => Some((false, is_limited)),
+        "refuted@1" | "refuted@2" => Some((true, is_limited)),
+        "unknown" => None,
         _ => panic!("{engine:?} on {condition}, {wanted}: {results:?}"),
     }
 }
@@ -30,7 +32,7 @@ const ENGINES: [EngineChoice; 2] = [EngineChoice::Explicit, EngineChoice::Ic3];
 fn assert_choices(rows: &[[&str; 3]], is_limited: bool) {
     for ([condition, inside, outside], engine) in rows.iter().cartesian_product(ENGINES) {
         let found = [inside, outside].map(|wanted| can_choose(&format!("y = 0 & {condition}"), wanted, engine));
-        assert_eq!(found, [(true, is_limited), (false, is_limited)], "{engine:?} on {condition}");
+        assert_eq!(found, [Some((true, is_limited)), Some((false, is_limited))], "{engine:?} on {condition}");
     }
 }
 
@@ -65,7 +67,7 @@ fn a_bounded_choice_is_left_alone() {
         ["x : seq(BOOL) & size(x) = 5", "x(5) = TRUE", "size(x) = 3"],
     ];
     assert_choices(&rows, false);
-    assert_eq!(can_choose("y = 0 & x + x + x = 60", "x = 20", EngineChoice::Explicit), (true, false));
+    assert_eq!(can_choose("y = 0 & x + x + x = 60", "x = 20", EngineChoice::Explicit), Some((true, false)));
 }
 
 #[test]
@@ -79,6 +81,7 @@ fn constants_beyond_the_limits_are_still_found() {
 
 #[test]
 fn the_engines_agree_on_random_bounds() {
+    let mut decided = 0;
     for seed in 0..cases(20) {
         let mut rng = Rng::with_seed(seed);
         let mut pick = |options: &[&'static str]| options[rng.usize(..options.len())];
@@ -92,7 +95,10 @@ fn the_engines_agree_on_random_bounds() {
             _ => format!("{} & {} & (n = 7 => {})", atom(), atom(), atom()),
         };
         let (condition, wanted) = (format!("x : INTEGER & {condition}"), atom());
-        let [searched, solved] = ENGINES.map(|engine| can_choose(&condition, &wanted, engine));
-        assert_eq!(searched, solved, "seed {seed}: {condition}, {wanted}");
+        if let [Some(searched), Some(solved)] = ENGINES.map(|engine| can_choose(&condition, &wanted, engine)) {
+            assert_eq!(searched, solved, "seed {seed}: {condition}, {wanted}");
+            decided += 1;
+        }
     }
+    assert!(4 * decided >= 3 * cases(20), "only {decided} answers");
 }

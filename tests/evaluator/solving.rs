@@ -27,6 +27,7 @@ fn integers_are_bounded_by_propagation() {
 
 #[test]
 fn candidates_come_from_disjunctions_patterns_and_witnesses() {
+    assert_eq!(solutions("x + 3 = 600 or 5 - x = 900 or -x = 70"), ["-895", "-70", "597"]);
     assert_eq!(solutions("(x = 100 & y = x + 1) or (x = 7 & y : 1..2)"), ["7 1", "7 2", "100 101"]);
     assert_eq!(solutions("s : seq(NATURAL) & 1 |-> s : {1 |-> [50], 2 |-> [60]} & n = first(s)").len(), 1);
     assert_eq!(solutions("#y.(y : 1..2 & x = y * 1000)"), ["1000", "2000"]);

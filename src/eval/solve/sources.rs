@@ -192,6 +192,18 @@ impl Knowledge {
             {
                 (argument, set_of(Op::Image, [inverse(function), set.clone()], argument.ty()))
             }
+            (op @ (Op::Add | Op::Subtract | Op::Negate), operands) if let Some((Op::SetOf, [value])) = set.as_op() => {
+                let number = |op, a: &Term, b: &Term| Term::op(op, [a.clone(), b.clone()], Type::Int);
+                let undo = if op == Op::Add { Op::Subtract } else { Op::Add };
+                let (unknown, value) = match operands {
+                    [a] => (a, number(Op::Subtract, &Term::int(0), value)),
+                    [a, b] if self.knows(rt, b) => (a, number(undo, value, b)),
+                    [a, b] if self.knows(rt, a) && op == Op::Add => (b, number(undo, value, a)),
+                    [a, b] if self.knows(rt, a) => (b, number(Op::Subtract, a, value)),
+                    _ => return None,
+                };
+                (unknown, singleton(&value))
+            }
             (Op::Inverse, [relation]) => match set.as_op()? {
                 (Op::Relations(arrow), [from, to]) => {
                     let Arrow { functional, total, injective, surjective } = arrow;
