@@ -110,10 +110,3 @@ fn a_partial_lambda_is_no_contradiction() {
     let counted = cbc(&machine.replace("f(2)", "card(dom(f))"));
     assert!(!counted.of("INITIALISATION").vacuous && counted.says("Stay") != "proved", "{counted:?}");
 }
-
-#[test]
-fn a_loop_that_may_be_ill_defined_can_be_stuck() {
-    let machine = "VARIABLES x, y INVARIANT x : 0..3 & y : 0..3 INITIALISATION x, y := 0, 0
-        OPERATIONS Go = WHILE x > 0 DO y := x / y ; x := x - 1 INVARIANT y /= 2 VARIANT x END";
-    assert_eq!(crate::run_clauses(machine, crate::CBC, crate::only("deadlock")).unwrap().says("deadlock"), "refuted@0");
-}

@@ -29,6 +29,13 @@ fn widens_until_it_finds_the_smallest_solution() {
 }
 
 #[test]
+fn a_quantifier_without_instances_can_still_be_ill_defined() {
+    for instances in ["#(v, w).(v = 1 / x & w : 0..y & y > 5)", "#v.(v : 1..2 & (x mod x = y => v = 1) & y = 7)"] {
+        assert_eq!(smallest(&["x : 0..3 & y : 0..3", &format!("not({instances})")]), "1 0", "{instances}");
+    }
+}
+
+#[test]
 fn unfolds_recursive_functions() {
     let factorial = "g = %k.(k : NATURAL | IF k = 0 THEN 1 ELSE k * g(k - 1) END)";
     assert!(smallest(&[factorial, "a : 0..9", "g(a) = 720"]).starts_with("6 "));
