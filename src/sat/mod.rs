@@ -69,6 +69,11 @@ pub trait LocalSolver: Solver {
     /// Like [`Solver::solve`], with a clause that holds for this call only.
     fn solve_with(&mut self, clause: &[Literal], assumptions: &[Literal], budget: &Budget) -> Result<bool, Stop>;
 
+    /// After `true`: how many variables got a value, if that is not all of them. It tells what the answer cost.
+    fn assigned(&self) -> Option<usize> {
+        None
+    }
+
     /// Lets each later call end with [`Stop::Timeout`] after this many conflicts. A solver may ignore it.
     fn limit_conflicts(&mut self, _conflicts: u64) {}
 }

@@ -3,9 +3,12 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
+use super::ic3::{Exchange, Style};
 use super::monitor::{Monitor, recurrence};
 use super::race::Race;
-use super::schedule::{BRIEFLY, Member, PHASES, Weights, schedule};
+use super::schedule::{BRIEFLY, Member, PHASES, Weights, schedule, team_size};
 use super::{Listener, Options, bmc, induction, reachability, simulation};
 use crate::circuit::{Blueprint, Lit, Problem, Reduction, System};
 use crate::engine::{EngineChoice, Finding};
@@ -59,6 +62,10 @@ struct Portfolio<'a> {
     reduction: Arc<Reduction>,
     blueprint: Blueprint,
     swept: OnceLock<Arc<Reduction>>,
+    /// The work to give up if the swept circuit turns out much smaller; `None` once it has.
+    on_unswept: Mutex<Option<Vec<Budget>>>,
+    /// By whether the circuit is the swept one, and by whether lemmas speak of gates.
+    teams: [[Exchange; 2]; 2],
     recurrence: &'a Recurrence<'a>,
     /// Ends once no more phases are needed.
     clock: Budget,
@@ -74,13 +81,15 @@ impl<'a> Portfolio<'a> {
             weights,
             budget: if member.shortens() { &race.budget } else { &race.until_refuted }.child(),
         };
-        let entries = schedule(race.options, race.shape).into_iter().map(entry).collect();
+        let entries = schedule(race.options, race.shape, race.budget.threads()).into_iter().map(entry).collect();
         Ok(Portfolio {
             race,
             entries,
             reduction,
             blueprint,
             swept: OnceLock::new(),
+            on_unswept: Mutex::new(Some(Vec::new())),
+            teams: Default::default(),
             recurrence,
             clock: race.budget.child(),
         })
@@ -134,6 +143,22 @@ impl<'a> Portfolio<'a> {
         Ok(self.swept.get().unwrap_or(&self.reduction))
     }
 
+    fn sweep(&self, budget: &Budget) -> Result<(), Stop> {
+        let swept = self.reduction.swept(self.race.options.solver, budget)?;
+        let [before, after] = [&self.reduction, &swept].map(|reduction| reduction.problem.system.aig.node_count());
+        _ = self.swept.set(swept);
+        if after * 3 <= before * 2 {
+            self.on_unswept.lock().take().into_iter().flatten().for_each(|attempt| attempt.cancel());
+        }
+        Ok(())
+    }
+
+    fn ic3(&self, reduction: &Reduction, style: Style, budget: &Budget) -> Result<(), Stop> {
+        let is_swept = !std::ptr::eq(reduction, &*self.reduction);
+        let team = (team_size(budget.threads()) > 1).then(|| &self.teams[is_swept as usize][style.signals as usize]);
+        reachability::ic3(self.race, reduction, style, team, budget)
+    }
+
     fn run_member(&self, member: Member, budget: &Budget) -> Result<(), Stop> {
         let Portfolio { race, reduction, blueprint, .. } = self;
         let (problem, choice) = (&reduction.problem, race.options.solver);
@@ -155,11 +180,18 @@ impl<'a> Portfolio<'a> {
             Member::Threshold => induction::threshold(race, problem, blueprint, budget),
             Member::Induction => induction::k_induction(race, problem, blueprint, budget),
             Member::Simulation => simulation::run(race, reduction, budget),
-            Member::Sweep => reduction.swept(choice, budget).map(|swept| _ = self.swept.set(swept)),
-            Member::Ic3(style) => reachability::ic3(race, reduction, style, budget),
-            Member::SweptIc3(style, patience) => {
-                reachability::ic3(race, self.best_reduction(patience, budget)?, style, budget)
+            Member::Sweep => self.sweep(budget),
+            Member::Ic3(style) => {
+                let attempt = budget.child();
+                if self.on_unswept.lock().as_mut().map(|attempts| attempts.push(attempt.clone())).is_some() {
+                    let result = self.ic3(reduction, style, &attempt);
+                    if result != Err(Stop::Cancelled) {
+                        return result;
+                    }
+                }
+                self.run_member(Member::SweptIc3(style), budget)
             }
+            Member::SweptIc3(style) => self.ic3(self.best_reduction(Duration::MAX, budget)?, style, budget),
             Member::KLiveness(style, patience) => {
                 let mut reduction = Reduction::none((self.recurrence)(budget)?).structural(budget)?;
                 if let Ok(swept) = reduction.swept(choice, &budget.limited(patience)) {

@@ -1,6 +1,6 @@
 //! Runs IC3 for a race: on a target itself, or on ever higher counts of a recurring one.
 
-use super::ic3::{Ic3, Outcome, Style, with_plain_resets};
+use super::ic3::{Exchange, Ic3, Outcome, Style, with_plain_resets};
 use super::race::Race;
 use crate::circuit::{Invariant, Lit, Problem, Reduction};
 use crate::engine::Proof;
@@ -8,10 +8,25 @@ use crate::support::{Budget, Stop};
 
 const FIRST_COUNTER_LENGTH: usize = 32;
 
-pub fn ic3(race: &Race, reduction: &Reduction, style: Style, budget: &Budget) -> Result<(), Stop> {
+/// Works with all that join the same `team`. After a counterexample it goes on to a shortest one.
+pub fn ic3(
+    race: &Race,
+    reduction: &Reduction,
+    style: Style,
+    team: Option<&Exchange>,
+    budget: &Budget,
+) -> Result<(), Stop> {
     const NAME: &str = "ic3";
     let problem = with_plain_resets(&reduction.problem);
-    let outcome = Ic3::new(&problem, style, race.options, budget)?.decide(0, &|steps| race.at_least(NAME, steps))?;
+    let mut ic3 = Ic3::new(&problem, style, race.options, budget)?;
+    team.into_iter().for_each(|team| ic3.join(team));
+    let progress = |steps| race.at_least(NAME, steps);
+    let mut outcome = ic3.decide(0, &progress)?;
+    if let (Outcome::Reached(stimulus), false) = (&outcome, style.shortest) {
+        race.found(NAME, reduction, stimulus.clone())?;
+        ic3.insist_on_shortest();
+        outcome = ic3.decide(0, &progress)?;
+    }
     match outcome {
         Outcome::Reached(stimulus) => race.found(NAME, reduction, stimulus),
         Outcome::Unreachable(invariant, k) => {

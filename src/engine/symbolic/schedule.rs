@@ -15,6 +15,9 @@ pub const PHASES: [Duration; 3] = [Duration::from_millis(5), Duration::from_mill
 /// How long an engine that can do without sweeping waits for it.
 pub const BRIEFLY: Duration = Duration::from_millis(300);
 
+/// Each member of a team has solvers of its own, and loads the lemmas of all the others.
+const LARGEST_TEAM: usize = 4;
+
 /// A member's weight in each phase. It starts with its first weight above 0, and ends with its next 0.
 pub type Weights = [f32; PHASES.len() + 1];
 
@@ -32,9 +35,10 @@ pub enum Member {
     Induction,
     Simulation,
     Sweep,
+    /// Starts over on the swept circuit if that is much smaller.
     Ic3(Style),
-    /// Waits this long for the sweep.
-    SweptIc3(Style, Duration),
+    /// Waits for the sweep.
+    SweptIc3(Style),
     /// Sweeps its own circuit for at most this long.
     KLiveness(Style, Duration),
 }
@@ -43,60 +47,50 @@ impl Member {
     /// Whether it is of use once there is a counterexample.
     pub fn shortens(self) -> bool {
         use Member::*;
-        matches!(
-            self,
-            Bmc | LightBmc
-                | HeavyBmc
-                | Shortening
-                | Sweep
-                | Ic3(Style { shortest: true, .. })
-                | SweptIc3(Style { shortest: true, .. }, _)
-        )
+        matches!(self, Bmc | LightBmc | HeavyBmc | Shortening | Sweep | Ic3(_))
     }
 }
 
-pub fn schedule(options: Options, shape: Shape) -> Vec<(Member, Weights)> {
+/// How many copies of each IC3 share their lemmas. Two cores gain more from two styles than from a team.
+pub fn team_size(threads: usize) -> usize {
+    (threads / 2).clamp(1, LARGEST_TEAM)
+}
+
+pub fn schedule(options: Options, shape: Shape, threads: usize) -> Vec<(Member, Weights)> {
     use Member::*;
     let plain = Style::default();
-    let (shortest, thorough) = (Style { shortest: true, ..plain }, Style { thorough: true, signals: true, ..plain });
-    let signals = Style { signals: true, ..plain };
+    let (shortest, signals) = (Style { shortest: true, ..plain }, Style { signals: true, ..plain });
     let bmc = |plain: Weights, light: Weights, heavy: Weights| match options.solver {
         Some(_) => vec![(Bmc, std::array::from_fn(|phase| plain[phase] + light[phase] + heavy[phase]))],
         None => vec![(Bmc, plain), (LightBmc, light), (HeavyBmc, heavy)],
     };
     let first_only = [1.0, 0.0, 0.0, 0.0];
     let bmc_alone = |prover: (Member, Weights)| match shape.is_safety() {
-        true => (
-            bmc([1.0, 0.02, 0.02, 0.6], [0.0, 1.0, 1.0, 0.2], [0.0, 0.0, 0.0, 0.2]),
-            vec![prover, (Sweep, [0.0, 0.0, 0.0, 0.2])],
-        ),
+        true => {
+            (bmc(first_only, [0.0, 1.0, 1.0, 0.6], [0.0, 0.0, 0.0, 0.4]), vec![prover, (Sweep, [0.0, 0.0, 0.0, 0.1])])
+        }
         false => {
             (bmc(first_only, [0.0, 1.0, 0.2, 0.05], [0.0, 0.0, 1.0, 1.0]), vec![prover, (Sweep, [0.0, 0.3, 0.3, 0.1])])
         }
     };
     let (searches, others) = match (options.engine, shape.is_safety()) {
-        (EngineChoice::Bmc, _) => bmc_alone((Threshold, [0.5, 0.02, 0.03, 0.05])),
+        (EngineChoice::Bmc, _) => bmc_alone((Threshold, [0.5, 0.02, 0.02, 0.05])),
         (EngineChoice::Kind, _) => bmc_alone((Induction, [1.0; 4])),
         (EngineChoice::Ic3, true) => (
             vec![(Shortening, [1.0; 4])],
-            vec![
-                (Ic3(plain), [1.0; 4]),
-                (Sweep, [0.0, 0.5, 0.5, 0.5]),
-                (SweptIc3(shortest, Duration::MAX), [0.0, 0.5, 0.5, 0.5]),
-            ],
+            vec![(Ic3(plain), [1.0; 4]), (Sweep, [0.0, 1.0, 1.0, 1.0]), (SweptIc3(signals), [0.0, 1.0, 1.0, 1.0])],
         ),
         (EngineChoice::Ic3, false) => {
             (Vec::new(), vec![(Ic3(shortest), [1.0; 4]), (KLiveness(plain, BRIEFLY), [1.0; 4])])
         }
         (_, true) => (
-            bmc(first_only, [0.0, 0.3, 0.1, 0.1], [0.0, 0.0, 0.05, 0.2]),
+            bmc(first_only, [0.0, 0.3, 0.1, 0.1], [0.0, 0.0, 0.0, 0.15]),
             vec![
-                (Induction, [0.5, 0.05, 0.04, 0.05]),
-                (Ic3(plain), [1.0, 1.0, 1.0, 0.9]),
-                (Simulation, [0.0, 0.03, 0.02, 0.02]),
-                (Sweep, [0.0, 0.6, 0.6, 0.3]),
-                (SweptIc3(shortest, Duration::MAX), [0.0, 0.6, 0.7, 0.5]),
-                (SweptIc3(signals, Duration::ZERO), [0.0, 0.0, 0.0, 0.3]),
+                (Induction, [0.5, 0.05, 0.03, 0.05]),
+                (Ic3(plain), [1.0; 4]),
+                (Simulation, [0.0, 0.03, 0.01, 0.02]),
+                (Sweep, [0.0, 0.7, 0.8, 0.5]),
+                (SweptIc3(signals), [0.0, 0.7, 1.0, 0.9]),
             ],
         ),
         (_, false) => (
@@ -106,11 +100,14 @@ pub fn schedule(options: Options, shape: Shape) -> Vec<(Member, Weights)> {
                 (Ic3(shortest), [0.0, 0.2, 0.1, 0.1]),
                 (Induction, [0.0, 0.0, 0.03, 0.03]),
                 (Sweep, [0.0, 0.1, 0.3, 0.1]),
-                (KLiveness(thorough, 20 * BRIEFLY), [0.0, 0.0, 0.0, 0.3]),
+                (KLiveness(signals, 20 * BRIEFLY), [0.0, 0.0, 0.0, 0.3]),
             ],
         ),
     };
     let mut members = [searches, others].concat();
+    let ic3s = members.iter().filter(|(member, _)| matches!(member, Ic3(_) | SweptIc3(_)));
+    let mates = ic3s.map(|&(member, [.., middle, late])| (member, [0.0, 0.0, middle, late])).collect::<Vec<_>>();
+    members.extend(mates.repeat(team_size(threads) - 1));
     if options.solver.is_some() && matches!(options.engine, EngineChoice::Bmc | EngineChoice::Kind) {
         members.retain(|(member, _)| !matches!(member, Sweep));
     }

@@ -5,6 +5,10 @@ use super::clauses::{Kind, Reference};
 use crate::sat::Literal;
 
 const MINIMISATION_DEPTH: usize = 200;
+/// On a deep unrolling, most of what a long jump undoes is redone at once. Beyond this many levels, the solver goes
+/// back only one (after Nadel and Ryvchin, "Chronological Backtracking", 2018). The literal then stands higher than it
+/// could, and later backtracking may leave it unpropagated; it is still watched, so no conflict is missed.
+const LONGEST_JUMP: u32 = 100;
 
 impl ConeSolver {
     pub(super) fn unmark(&mut self) {
@@ -57,7 +61,11 @@ impl ConeSolver {
         self.unmark();
         learnt[1..].sort_unstable_by_key(|&literal| std::cmp::Reverse(self.trail.level(literal)));
         let glue = learnt.chunk_by(|&a, &b| self.trail.level(a) == self.trail.level(b)).count();
-        self.backtrack(learnt.get(1).map_or(0, |&literal| self.trail.level(literal) as usize));
+        self.backtrack(match learnt.get(1).map(|&literal| self.trail.level(literal)) {
+            None => 0,
+            Some(lowest) if level - lowest > LONGEST_JUMP => level - 1,
+            Some(lowest) => lowest,
+        } as usize);
         let temporary = self.activation.is_some_and(|activation| learnt.contains(&!activation));
         let kind = if temporary { Kind::Temporary } else { Kind::Learnt };
         let reason = (learnt.len() > 1).then(|| self.store.add(&learnt, kind, glue));

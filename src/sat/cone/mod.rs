@@ -276,6 +276,10 @@ impl LocalSolver for ConeSolver {
         self.search(&assumptions, budget)
     }
 
+    fn assigned(&self) -> Option<usize> {
+        Some(self.trail.literals.len())
+    }
+
     fn limit_conflicts(&mut self, conflicts: u64) {
         self.conflict_limit = conflicts;
     }

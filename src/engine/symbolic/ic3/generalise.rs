@@ -36,6 +36,7 @@ impl Ic3<'_> {
         let frame = &mut self.frames.frames[level - 1];
         frame.clauses += self.clutters as usize;
         if frame.solver.solve_with(&negated(cube), &assumptions, self.budget)? {
+            self.samples.record(level - 1, &*frame.solver);
             return Ok(None);
         }
         let mut core = frame.solver.core(&assumptions, self.budget)?.into_iter().peekable();
@@ -45,6 +46,11 @@ impl Ic3<'_> {
             ordered.extend(anchor);
         }
         Ok(Some(ordered))
+    }
+
+    /// Like [`Ic3::blocked`], for callers that do not need the step.
+    fn blocked_unless_sampled(&mut self, level: usize, cube: &[Literal]) -> Result<Option<Cube>, Stop> {
+        if self.samples.enters(level - 1, cube) { Ok(None) } else { self.blocked(level, cube) }
     }
 
     /// The state in a frame solver's model, widened to all states that reach `goal` under the same inputs.
@@ -80,7 +86,7 @@ impl Ic3<'_> {
     pub(super) fn learn(&mut self, mut level: usize, cube: Cube, effort: Effort) -> Result<usize, Stop> {
         let mut cube = self.minimise(level, cube, effort)?;
         while level < self.frames.top() {
-            let Some(core) = self.blocked(level + 1, &cube)? else { break };
+            let Some(core) = self.blocked_unless_sampled(level + 1, &cube)? else { break };
             (cube, level) = (core, level + 1);
         }
         self.increment /= ACTIVITY_DECAY;
@@ -88,7 +94,7 @@ impl Ic3<'_> {
             self.activities.iter_mut().chain([&mut self.increment]).for_each(|activity| *activity *= 1e-30);
         }
         cube.iter().for_each(|literal| self.activities[literal.node()] += self.increment);
-        self.frames.add(level, &cube);
+        self.add_lemma(level, &cube);
         Ok(level)
     }
 
@@ -98,7 +104,7 @@ impl Ic3<'_> {
         // A lemma of the frame below is likely to be all or most of what is needed here.
         if let Some(parent) = self.frames.parents(level - 1, &cube).into_iter().min_by_key(Vec::len) {
             if parent.len() < cube.len()
-                && let Some(core) = self.blocked(level, &parent)?
+                && let Some(core) = self.blocked_unless_sampled(level, &parent)?
             {
                 return Ok(core);
             }
@@ -129,6 +135,10 @@ impl Ic3<'_> {
     ) -> Result<Option<Cube>, Stop> {
         let mut in_a_row = 0;
         while !self.transition.meets_initial(&cube) {
+            // A step that has been seen before has had its chance of being blocked.
+            if self.samples.enters(level - 1, &cube) {
+                break;
+            }
             if let Some(core) = self.blocked(level, &cube)? {
                 return Ok(Some(core));
             }
@@ -157,6 +167,9 @@ impl Ic3<'_> {
         }
         *states -= 1;
         loop {
+            if *states == 0 && self.samples.enters(level - 1, cube) {
+                return Ok(false);
+            }
             if let Some(core) = self.blocked(level, cube)? {
                 self.learn(level, core, Effort::NONE)?;
                 return Ok(true);

@@ -3,19 +3,26 @@
 //! - Predecessors are lifted by a solver (Chockler and others, 2011): `lift`.
 //! - Counterexamples to generalisation are blocked (Hassan, Bradley and Somenzi, 2013), with more effort where
 //!   obligations keep coming back (Su, Yang and Ci, 2024): `shrink` and `effort`.
+//! - Steps that the solver has found answer most questions that would fail: [`Samples`].
+//! - Several IC3s can build the same frames: [`Exchange`].
 //! - Lemmas may speak of gates as well as latches (Dureja, Gurfinkel, Ivrii and Vizel, 2021): [`Style::signals`].
 //!
 //! Frames never assume the property, so they stay valid when the target changes.
 
+mod exchange;
 mod frames;
 mod generalise;
+mod samples;
 mod transition;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+pub use self::exchange::Exchange;
+use self::exchange::Membership;
 use self::frames::Frames;
 use self::generalise::Effort;
+use self::samples::Samples;
 use self::transition::{Transition, assignment};
 use super::Options;
 use crate::circuit::{Invariant, Lit, Node, Problem, Stimulus, check_memory};
@@ -30,8 +37,6 @@ pub struct Style {
     pub shortest: bool,
     /// Lemmas may use shared gates over latches.
     pub signals: bool,
-    /// Always blocks counterexamples to generalisation.
-    pub thorough: bool,
 }
 
 pub enum Outcome {
@@ -56,6 +61,8 @@ struct Obligation {
 pub struct Ic3<'a> {
     transition: Transition,
     frames: Frames,
+    samples: Samples<'a>,
+    team: Option<Membership<'a>>,
     lifter: Box<dyn LocalSolver>,
     lifts: usize,
     /// Whether each temporary clause leaves something behind in its solver.
@@ -99,7 +106,7 @@ fn shared_signals(Problem { system, .. }: &Problem) -> Vec<Lit> {
 
 impl<'a> Ic3<'a> {
     /// The problem must come from [`with_plain_resets`].
-    pub fn new(problem: &Problem, mut style: Style, options: Options, budget: &'a Budget) -> Result<Self, Stop> {
+    pub fn new(problem: &'a Problem, mut style: Style, options: Options, budget: &'a Budget) -> Result<Self, Stop> {
         style.shortest |= options.bound.is_some();
         let signals = if style.signals { shared_signals(problem) } else { Vec::new() };
         let transition = Transition::new(problem, &signals, options.solver, budget)?;
@@ -107,6 +114,8 @@ impl<'a> Ic3<'a> {
         transition.bits.iter().for_each(|bit| activities[bit.node()] = bit.node() as f32 * 1e-9);
         Ok(Ic3 {
             frames: Frames::new(&transition),
+            samples: Samples::new(&problem.system, &transition),
+            team: None,
             lifter: transition.bare_solver(),
             lifts: 0,
             clutters: options.solver.is_some(),
@@ -122,31 +131,68 @@ impl<'a> Ic3<'a> {
         })
     }
 
+    /// Shares all lemmas with the others that join. Each prefers other variables, so that they do not do the same work.
+    pub fn join(&mut self, exchange: &'a Exchange) {
+        let team = exchange.join();
+        if team.number > 0 {
+            let mut random = fastrand::Rng::with_seed(team.number as u64);
+            self.transition.bits.iter().for_each(|bit| self.activities[bit.node()] = random.f32() * 1e-3);
+        }
+        self.team = Some(team);
+    }
+
+    /// From now on looks for shortest counterexamples only, with the frames that it has.
+    pub fn insist_on_shortest(&mut self) {
+        self.style.shortest = true;
+    }
+
+    /// Excludes a cube from the frames up to `level`.
+    fn add_lemma(&mut self, level: usize, cube: &[Literal]) {
+        self.frames.add(level, cube);
+        self.samples.exclude(level, cube);
+        self.team.iter().for_each(|team| team.post(level, cube));
+    }
+
+    /// Takes over the lemmas that the others have found. That may add frames.
+    fn catch_up(&mut self) -> Result<(), Stop> {
+        while let Some((level, cube)) = self.team.as_mut().and_then(Membership::next_unread) {
+            self.budget.check()?;
+            while self.frames.top() < level {
+                self.frames.extend(&self.transition);
+            }
+            if self.frames.excluding(level, &cube).is_none() {
+                self.frames.add(level, &cube);
+                self.samples.exclude(level, &cube);
+            }
+        }
+        Ok(())
+    }
+
     /// Decides whether a target can be reached. `progress` hears how many steps that takes at least.
     pub fn decide(&mut self, target: usize, progress: &dyn Fn(usize)) -> Result<Outcome, Stop> {
         let target = self.transition.targets[target];
         self.queue.clear();
         loop {
-            let top = self.frames.top();
-            loop {
+            let top = loop {
                 if let Some(stimulus) = self.block()? {
                     return Ok(Outcome::Reached(stimulus));
                 }
+                let top = self.frames.top();
+                if self.bound.is_some_and(|bound| top > bound) {
+                    return Ok(Outcome::Bounded);
+                }
                 if !self.frames.frames[top].solver.solve(&[target], self.budget)? {
-                    break;
+                    break top;
                 }
                 let states = self.lift(top, &[target])?;
                 self.oblige(top, states, None);
-            }
+            };
             progress(top + 1);
             self.frames.extend(&self.transition);
             if let Some(level) = self.push_lemmas()? {
                 let cubes = self.frames.from(level).map(|lemma| &lemma.cube);
                 let excluded = cubes.map(|cube| cube.iter().map(|&l| self.transition.meaning(l)).collect()).collect();
                 return Ok(Outcome::Unreachable(Invariant { excluded }, level));
-            }
-            if self.bound.is_some_and(|bound| top >= bound) {
-                return Ok(Outcome::Bounded);
             }
         }
     }
@@ -168,8 +214,9 @@ impl<'a> Ic3<'a> {
         }
         loop {
             let bytes = self.obligation_bytes + self.frames.frames.len() * self.transition.bytes_per_solver();
-            check_memory(bytes, self.budget)?;
+            check_memory(bytes + self.samples.bytes(), self.budget)?;
             self.budget.check()?;
+            self.catch_up()?;
             let due = self.queue.peek().filter(|(Reverse(level), ..)| *level <= self.frames.top());
             let Some(&(Reverse(level), depth, index)) = due else { return Ok(None) };
             let cube = self.obligations[index].cube.clone();
@@ -202,9 +249,7 @@ impl<'a> Ic3<'a> {
         let activity = successors.skip(1).take(3).map(|index| self.obligations[index].activity).fold(0.0, f32::max);
         match activity {
             40.0.. => Effort { in_a_row: 5, states: 5 + (2.0 * (activity - 40.0).powf(0.3)) as usize },
-            10.0.. => Effort { in_a_row: 1 + activity as usize / 10, states: 1 },
-            _ if self.style.thorough => Effort { in_a_row: 3, states: 1 },
-            _ => Effort::NONE,
+            _ => Effort { in_a_row: 3, states: 1 },
         }
     }
 
@@ -223,15 +268,21 @@ impl<'a> Ic3<'a> {
         for level in self.frames.changed.min(top - 1).max(1)..top {
             let mut lemmas = self.frames.frames[level].lemmas.clone();
             lemmas.sort_by_key(|lemma| lemma.cube.len());
+            // Members that start from both ends meet in the middle.
+            if self.team.as_ref().is_some_and(|team| team.number % 2 == 1) {
+                lemmas.reverse();
+            }
             for lemma in lemmas {
                 self.budget.check()?;
+                self.catch_up()?;
                 let place = self.frames.frames[level].lemmas.iter().position(|other| other.cube == lemma.cube);
                 let Some(place) = place else { continue };
                 let state = match lemma.obstacle {
                     Some((state, since)) if self.frames.still_admits(level, &state, since) => state,
+                    _ if self.samples.enters(level, &lemma.cube) => continue,
                     _ => match self.blocked(level + 1, &lemma.cube)? {
                         Some(core) => {
-                            self.frames.add(level + 1, &core);
+                            self.add_lemma(level + 1, &core);
                             continue;
                         }
                         None => assignment(&*self.frames.frames[level].solver, &self.transition.bits).into(),
