@@ -1,15 +1,48 @@
-//! Properties in the syntax of Kripke files, whose atoms are plain names.
+//! The properties of Kripke structures and circuits, whose formulas have plain names as atoms.
 
-use super::{Error, Question, Session};
+use super::{Answer, Error, Outcome, Question, Session, Subject};
 use crate::notation::formula::{self, Logic, Parsed, Syntax, Vocabulary};
 use crate::support::{Diagnostic, Span};
 
-/// The name, formula and question of each `--ltl`, `--ctl` and `--goal`, and then of the file's `own` formulas.
+pub struct Property {
+    pub name: String,
+    /// Absent for what a circuit states by a signal.
+    pub parsed: Option<Parsed>,
+    /// Its formula or its symbol, as the user reads it.
+    pub text: Option<String>,
+    pub question: Question,
+}
+
+impl Property {
+    /// Its question denies that the goal can be reached.
+    pub fn is_goal(&self) -> bool {
+        self.name == "goal"
+    }
+
+    pub fn outcome(&self, answer: &Answer, subject: &dyn Subject) -> Outcome {
+        let outcome = if self.is_goal() { Answer::witness_outcome } else { Answer::outcome };
+        Outcome { formula: self.text.clone(), ..outcome(answer, &self.name, subject) }
+    }
+}
+
+pub fn questions(properties: &[Property]) -> Vec<(String, Question)> {
+    properties.iter().map(|property| (property.name.clone(), property.question.clone())).collect()
+}
+
+/// Those that the request selects. `advice` says why there may be none to select from.
+pub fn selected(properties: Vec<Property>, session: &Session, advice: &str) -> Result<Vec<Property>, Error> {
+    if properties.is_empty() {
+        return Err(Diagnostic::new(format!("nothing to check: {advice}")).into());
+    }
+    session.select(properties, |property| &property.name)
+}
+
+/// Each `--ltl`, `--ctl` and `--goal`, and then the file's `own` formulas.
 pub fn read_formulas(
     session: &Session,
     own: impl IntoIterator<Item = (String, Span, Logic)>,
     vocabulary: &mut dyn Vocabulary,
-) -> Result<Vec<(String, Parsed, Question)>, Error> {
+) -> Result<Vec<Property>, Error> {
     let goal = session.request.goal.iter().map(|goal| ("goal".into(), session.flag_text("--goal", goal), Logic::Ltl));
     let properties = session.given_formulas().into_iter().chain(goal).chain(own).map(|(name, text, logic)| {
         let parsed = formula::parse(&session.sources, text, Syntax::Kripke, logic, vocabulary)?;
@@ -18,7 +51,7 @@ pub fn read_formulas(
             "goal" => return Err(Diagnostic::at(text, "a goal speaks of one state: use --ltl or --ctl").into()),
             _ => Question::of(&parsed),
         };
-        Ok((name, parsed, question))
+        Ok(Property { name, text: Some(parsed.echo.clone()), parsed: Some(parsed), question })
     });
     properties.collect()
 }

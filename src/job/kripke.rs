@@ -7,28 +7,22 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::contest::race;
-use super::formulas::read_formulas;
+use super::formulas::{Property, questions, read_formulas, selected};
 use super::{
-    Binding, Board, Conclusion, Error, Explorer, Export, Model, Outcome, Question, Session, StepLabel, Structure,
-    Subject, Trace, TraceState, decide, symbolic, vacuity_notes,
+    Binding, Board, Conclusion, Error, Explorer, Export, Model, Session, StepLabel, Structure, Subject, Trace,
+    TraceState, decide, symbolic, vacuity_notes,
 };
 use crate::encode::KripkeCircuit;
 use crate::engine::EngineChoice;
 use crate::eval::{KripkeSpace, Path, Space, Step};
 use crate::model::Kripke;
-use crate::notation::formula::{AtomText, Logic, Parsed, Vocabulary};
+use crate::notation::formula::{AtomText, Logic, Vocabulary};
 use crate::notation::kripke::KripkeFile;
 use crate::support::{Diagnostic, did_you_mean};
 use crate::temporal::{Atom, Formula, Unary};
 
 /// How long the other reading of a formula may take to check.
 const SECOND_READING: Duration = Duration::from_secs(1);
-
-struct Property {
-    name: String,
-    parsed: Parsed,
-    question: Question,
-}
 
 /// The propositions that formulas have named so far.
 struct Propositions<'a> {
@@ -70,22 +64,13 @@ impl KripkeFile {
         let own = own.filter(|_| !session.request.replaces_properties());
         let mut propositions = Propositions { structure: &self.structure, session, atoms: IndexMap::new() };
         let properties = read_formulas(session, own, &mut propositions)?;
-        let properties =
-            properties.into_iter().map(|(name, parsed, question)| Property { name, parsed, question }).collect();
         Ok((properties, propositions.atoms.into_values().collect()))
     }
 
     fn selected(&self, session: &Session) -> Result<(Vec<Property>, Vec<FixedBitSet>), Error> {
         let (properties, atoms) = self.read(session)?;
-        if properties.is_empty() {
-            return Err(Diagnostic::new("nothing to check: add a `Property:` line, or give --ltl or --ctl").into());
-        }
-        Ok((session.select(properties, |property| &property.name)?, atoms))
+        Ok((selected(properties, session, "add a `Property:` line, or give --ltl or --ctl")?, atoms))
     }
-}
-
-fn questions(properties: &[Property]) -> Vec<(String, Question)> {
-    properties.iter().map(|property| (property.name.clone(), property.question.clone())).collect()
 }
 
 impl Model for KripkeFile {
@@ -96,22 +81,19 @@ impl Model for KripkeFile {
     fn check(&self, session: &Session) -> Result<(), Error> {
         let (properties, atoms) = self.selected(session)?;
         let subject = KripkeSpace { structure: &self.structure, atoms: &atoms };
-        let outcome = |index: usize, answer: &super::Answer| {
-            let Property { name, parsed, .. } = &properties[index];
-            let outcome =
-                if name == "goal" { answer.witness_outcome(name, &subject) } else { answer.outcome(name, &subject) };
-            Outcome { formula: Some(parsed.echo.clone()), ..outcome }
-        };
-        let publish = |index, answer: &super::Answer| session.publish(outcome(index, answer));
+        let publish =
+            |index: usize, answer: &super::Answer| session.publish(properties[index].outcome(answer, &subject));
         let answers = decide(&subject, &questions(&properties), session, &session.budget, &publish)?;
-        for (property, answer) in properties.iter().zip(&answers).filter(|(property, _)| property.name != "goal") {
+        for (property, answer) in properties.iter().zip(&answers) {
+            let Some(parsed) = property.parsed.as_ref().filter(|_| !property.is_goal()) else { continue };
             let holds = matches!(answer.conclusion, Conclusion::Holds { .. }) && !answer.vacuous;
             let fails = matches!(answer.conclusion, Conclusion::Fails { .. });
             let mut notes = Vec::new();
             if holds {
-                notes = vacuity_notes(&subject, &property.parsed, session, &session.budget)?;
+                notes = vacuity_notes(&subject, parsed, session, &session.budget)?;
             }
-            if if session.request.every_state { fails } else { holds } {
+            let may_differ = if session.request.every_state { fails } else { holds };
+            if may_differ && !matches!(parsed.formula, Formula::Unary(Unary::Globally, _)) {
                 notes.extend(other_reading(&subject, property, session)?);
             }
             session.amend(&property.name, |outcome| outcome.notes.extend(notes));
@@ -128,7 +110,7 @@ impl Model for KripkeFile {
     fn explore(&self, session: &Session, explore: &mut Explorer) -> Result<(), Error> {
         let (properties, atoms) = self.read(session)?;
         let (mut marks, mut violating) = (Vec::new(), Vec::new());
-        for Property { name, question, .. } in properties.into_iter().filter(|property| property.name != "goal") {
+        for Property { name, question, .. } in properties.into_iter().filter(|property| !property.is_goal()) {
             if let Some(violation) = question.violation().filter(|violation| violation.reached_condition().is_some()) {
                 let violates = |&state: &usize| {
                     violation
@@ -144,9 +126,6 @@ impl Model for KripkeFile {
 
 /// A note if the formula's verdict depends on whether it is required in the initial states or in all reachable ones.
 fn other_reading(subject: &KripkeSpace, property: &Property, session: &Session) -> Result<Option<String>, Error> {
-    if matches!(property.parsed.formula, Formula::Unary(Unary::Globally, _)) {
-        return Ok(None);
-    }
     let every_state = !session.request.every_state;
     let question = if every_state { property.question.in_every_state() } else { property.question.clone() };
     let budget = session.budget.limited(SECOND_READING);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use self::space::CircuitSpace;
 use self::subject::Circuit;
-use super::formulas::read_formulas;
+use super::formulas::{Property, questions, read_formulas, selected};
 use super::{Answer, Error, Explorer, Export, Model, Question, Session, decide};
 use crate::engine::EngineChoice;
 use crate::notation::aiger::{Aiger, Code};
@@ -17,13 +17,6 @@ use crate::temporal::{Atom, Binary, Formula};
 
 /// Explicit search joins the portfolio on circuits with at most this many inputs and latches.
 const FEW_LEAVES: usize = 20;
-
-struct Property {
-    name: String,
-    /// Its symbol, or its formula.
-    text: Option<String>,
-    question: Question,
-}
 
 /// Collects the literals that the properties speak of.
 struct Atoms<'a> {
@@ -46,14 +39,19 @@ impl Atoms<'_> {
         let mut properties = Vec::new();
         for (index, &code) in aiger.bad_states().iter().enumerate() {
             let text = symbol(if aiger.bad.is_empty() { 'o' } else { 'b' }, index);
-            properties.push(Property { name: format!("b{index}"), text, question: Question::Never(self.add(code)) });
+            properties.push(Property {
+                name: format!("b{index}"),
+                parsed: None,
+                text,
+                question: Question::Never(self.add(code)),
+            });
         }
         for (index, justice) in aiger.justice.iter().enumerate() {
             // With no literals at all, any infinite path is a witness.
             let codes = justice.iter().chain(&aiger.fairness).chain(justice.is_empty().then_some(&1));
             let recurring = codes.map(|&code| Formula::State(self.add(code)).finally().globally()).collect();
             let question = Question::Ltl(Formula::joined(Binary::And, recurring).negated());
-            properties.push(Property { name: format!("j{index}"), text: symbol('j', index), question });
+            properties.push(Property { name: format!("j{index}"), parsed: None, text: symbol('j', index), question });
         }
         properties
     }
@@ -68,8 +66,7 @@ impl Atoms<'_> {
                 self.names.insert(aiger.name(section, index), code);
             }
         }
-        let formulas = read_formulas(session, [], self)?.into_iter();
-        Ok(formulas.map(|(name, parsed, question)| Property { name, text: Some(parsed.echo), question }).collect())
+        read_formulas(session, [], self)
     }
 }
 
@@ -104,15 +101,8 @@ impl Aiger {
 
     fn selected_properties(&self, session: &Session) -> Result<(Vec<Property>, Vec<Code>), Error> {
         let (properties, atoms) = self.all_properties(session)?;
-        if properties.is_empty() {
-            return Err(Diagnostic::new("nothing to check: the circuit has no outputs, bad states or justice").into());
-        }
-        Ok((session.select(properties, |property| &property.name)?, atoms))
+        Ok((selected(properties, session, "the circuit has no outputs, bad states or justice")?, atoms))
     }
-}
-
-fn questions(properties: &[Property]) -> Vec<(String, Question)> {
-    properties.iter().map(|property| (property.name.clone(), property.question.clone())).collect()
 }
 
 impl Model for Aiger {
@@ -126,11 +116,10 @@ impl Model for Aiger {
         let circuit =
             Circuit(CircuitSpace { aiger: self, atoms: &atoms, enumerates: is_needed || self.leaves() <= FEW_LEAVES });
         let publish = |index: usize, answer: &Answer| {
-            let Property { name, text, .. } = &properties[index];
-            let mut outcome =
-                if name == "goal" { answer.witness_outcome(name, &circuit) } else { answer.outcome(name, &circuit) };
-            outcome.formula.clone_from(text);
-            outcome.details.insert("witness".into(), circuit.witness(name, &answer.conclusion).into());
+            let mut outcome = properties[index].outcome(answer, &circuit);
+            outcome
+                .details
+                .insert("witness".into(), circuit.witness(&properties[index].name, &answer.conclusion).into());
             session.publish(outcome);
         };
         decide(&circuit, &questions(&properties), session, &session.budget, &publish).map(drop)
