@@ -6,3 +6,4 @@ mod engines;
 mod mistakes;
 mod queries;
 mod random;
+mod teams;
