@@ -5,7 +5,7 @@ use num_traits::{One, Signed, Zero};
 
 use super::{Aig, Lit};
 
-/// An integer within `low..=high`. Where a condition that its maker was given fails (see [`Word::free`] and
+/// An integer within `low..=high`. Where a condition that its maker was given fails (see [`Word::over`] and
 /// [`Word::within`]), it and all that is computed from it mean nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Word {
@@ -81,18 +81,12 @@ impl Word {
         Word::new(bits.to_vec(), -&half, half - 1)
     }
 
-    /// How many leaves [`Word::free`] takes.
+    /// How many leaves [`Word::over`] takes.
     pub fn leaves_for(low: &BigInt, high: &BigInt) -> usize {
         width_of(low, high) - usize::from(!low.is_negative())
     }
 
-    /// Any integer of `low..=high` over new leaves, and the condition on them that the caller must assume.
-    pub fn free(aig: &mut Aig, low: &BigInt, high: &BigInt) -> (Word, Lit) {
-        let leaves: Vec<Lit> = (0..Word::leaves_for(low, high)).map(|_| aig.leaf()).collect();
-        Word::over(aig, &leaves, low, high)
-    }
-
-    /// [`Word::free`] over given leaves, which are the low bits of the result.
+    /// Any integer of `low..=high` with these leaves as its low bits, and the condition that the caller must assume.
     pub fn over(aig: &mut Aig, leaves: &[Lit], low: &BigInt, high: &BigInt) -> (Word, Lit) {
         let raw = if low.is_negative() { Word::signed(leaves) } else { Word::unsigned(leaves) };
         (raw.within(low, high), raw.is_within(aig, low, high))

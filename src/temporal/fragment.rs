@@ -51,7 +51,11 @@ impl Formula {
             (Formula::Unary(Unary::Globally, operand), true) | (Formula::Unary(Unary::Finally, operand), false) => {
                 Some(operand.as_ltl(value)?.globally())
             }
-            (Formula::Unary(_, operand), _) if operand.is_propositional() => Some(operand.as_ltl(value)?.finally()),
+            (Formula::Unary(Unary::Finally, operand), true) | (Formula::Unary(Unary::Globally, operand), false)
+                if operand.is_propositional() =>
+            {
+                Some(operand.as_ltl(value)?.finally())
+            }
             (Formula::Binary(op, left, right), _) if left.is_propositional() && right.is_propositional() => {
                 let formula = Formula::Binary(*op, left.clone(), right.clone());
                 Some(if value { formula } else { formula.negated() })

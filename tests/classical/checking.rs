@@ -239,4 +239,8 @@ fn a_recursion_that_may_not_end_proves_nothing_by_itself() {
     assert_eq!(check_with(&endless, briefly).says("assertions"), "unknown");
     let goal = |body| check_with(&with(body, "DEFINITIONS GOAL == f(1) = 1"), only("goal")).says("goal");
     assert_eq!([goal(ending), goal("IF x < 99 THEN 1 ELSE f(x) + 1 END")], ["proved@0", "unknown"]);
+    let unsolvable = |rest| with("IF x < 99 THEN 1 ELSE f(x) + 1 END", rest);
+    assert_eq!(check_with(&unsolvable("ASSERTIONS f(1) = 2"), only("assertions")).says("assertions"), "unknown");
+    let witnessed = Request { ctl: vec!["EF {f(1) = 1}".into()], ..Request::default() };
+    assert_eq!(check_with(&unsolvable(""), witnessed).says("ctl-1"), "unknown");
 }

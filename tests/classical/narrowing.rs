@@ -80,6 +80,19 @@ fn constants_beyond_the_limits_are_still_found() {
 }
 
 #[test]
+fn limits_allow_nothing_that_the_model_forbids() {
+    for set in ["1..4 -->> NATURAL", "NATURAL --> BOOL", "perm(NATURAL)", "STRING >->> 1..2"] {
+        let machine = format!(
+            "VARIABLES x INVARIANT x = FALSE INITIALISATION x := FALSE
+             OPERATIONS Pick = ANY fs WHERE fs <: ({set}) & fs /= {{}} & !f.(f : fs => f : FIN(f)) THEN x := TRUE END"
+        );
+        let timeout_each = Some(std::time::Duration::from_secs(1));
+        let request = Request { prob_defaults: true, timeout_each, ..crate::only("invariant") };
+        assert!(!check_with(&machine, request).says("invariant").starts_with("refuted"), "{set}");
+    }
+}
+
+#[test]
 fn the_engines_agree_on_random_bounds() {
     let mut decided = 0;
     for seed in 0..cases(20) {

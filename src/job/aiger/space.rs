@@ -71,7 +71,7 @@ impl Simulator<'_> {
         self.space.aiger.latches.iter().map(|&(next, _)| Some(self.values[next as usize])).collect()
     }
 
-    fn is_constrained_well(&mut self, state: &[u8]) -> bool {
+    fn meets_constraints(&mut self, state: &[u8]) -> bool {
         let constraints = &self.space.aiger.constraints;
         constraints.is_empty() || {
             self.space.evaluate(state, &mut self.scratch);
@@ -81,8 +81,7 @@ impl Simulator<'_> {
 
     fn is_among(&mut self, latches: Latches, state: &[u8]) -> bool {
         let mut leaves = latches.into_iter().zip(self.space.aiger.inputs..);
-        leaves.all(|(value, leaf)| value.is_none_or(|value| value == bit(state, leaf)))
-            && self.is_constrained_well(state)
+        leaves.all(|(value, leaf)| value.is_none_or(|value| value == bit(state, leaf))) && self.meets_constraints(state)
     }
 
     fn enumerate(&mut self, latches: Latches, sink: &mut Sink) -> Result<(), Gap> {
@@ -99,7 +98,7 @@ impl Simulator<'_> {
         let mut state = self.space.pack(with(Some(true)));
         for count in 1..=1usize << open.len() {
             self.budget.check()?;
-            if self.is_constrained_well(&state) && sink(&Step::default(), &state) == ControlFlow::Break(()) {
+            if self.meets_constraints(&state) && sink(&Step::default(), &state) == ControlFlow::Break(()) {
                 break;
             }
             // A Gray code visits every combination with one flip each.

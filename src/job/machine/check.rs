@@ -8,7 +8,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::induction::{self, Induction, Inductive};
-use super::properties::{GOAL, INVARIANT, Properties};
+use super::properties::{INVARIANT, Properties};
 use super::setup::{SMALL_INTEGERS, Setup};
 use super::sizes::Sizes;
 use super::start::{self, PropertyFault, Start, examine_start};
@@ -19,7 +19,7 @@ use crate::eval::Path;
 use crate::job::{
     Answer, Conclusion, Error, Outcome, Question, Request, Session, Subject, Verdict, decide, vacuity_notes,
 };
-use crate::model::{Observation, Scope, Value};
+use crate::model::{Observation, Scope, Value, Var};
 use crate::support::{Budget, Stop, share};
 
 /// The most time that goes into each thing that cannot change a verdict: a hint, a note, a shorter trace.
@@ -170,25 +170,32 @@ impl<'a> Run<'a> {
             outcome.reason =
                 "there is no initial state: the properties or the initialisation cannot be satisfied".to_owned();
         }
-        if let Conclusion::Fails { path: Some(path), .. } = &answer.conclusion
-            && let Some(doubt) = self.doubt_about_constants(subject, path)
-        {
-            if property.name == GOAL {
-                let more_traces = Vec::from_iter(outcome.trace.map(|trace| ("That run".to_owned(), trace)));
-                outcome = Outcome { more_traces, ..Outcome::unknown(GOAL, format!("a run reaches it, but {doubt}")) };
-            } else {
-                outcome.notes.push(format!("The run is real only if its constants exist, and {doubt}."));
-            }
+        let doubt = match &answer.conclusion {
+            Conclusion::Fails { path, .. } => self.doubt_about_constants(subject, path.as_ref()),
+            Conclusion::Holds { witness: Some(path), .. } => self.doubt_about_constants(subject, Some(path)),
+            _ => None,
+        };
+        if let Some(doubt) = doubt {
+            let more_traces = Vec::from_iter(outcome.trace.map(|trace| ("That run".to_owned(), trace)));
+            let reason = format!("a run would decide it, but {doubt}");
+            outcome = Outcome { more_traces, ..Outcome::unknown(&property.name, reason) };
         }
         Local { outcome, at_least: answer.at_least, narrowed: subject.is_narrowed }
     }
 
-    /// A recursive constant that is not listed has been unfolded for some arguments only.
-    fn doubt_about_constants(&self, subject: &MachineSubject, path: &Path) -> Option<String> {
+    /// A recursive constant that is not listed has been unfolded for some arguments only. Without a path, none is
+    /// known to be listed.
+    fn doubt_about_constants(&self, subject: &MachineSubject, path: Option<&Path>) -> Option<String> {
         let machine = &self.setup.machine;
-        let unfounded = Some(machine.unfounded_constants().collect_vec()).filter(|found| !found.is_empty())?;
-        let mut values = machine.constants.iter().zip(subject.machine_space().unpack_state(&path.states[0]));
-        let (var, _) = values.find(|(var, value)| unfounded.contains(var) && matches!(value, Value::Symbolic(_)))?;
+        let is_listed = |var: &Var| {
+            let values = path.into_iter().flat_map(|path| subject.machine_space().unpack_state(&path.states[0]));
+            machine
+                .constants
+                .iter()
+                .zip(values)
+                .any(|(other, value)| other == var && !matches!(value, Value::Symbolic(_)))
+        };
+        let var = machine.unfounded_constants().find(|var| !is_listed(var))?;
         Some(format!("the recursive definition of `{}` is not known to have a solution", var.name()))
     }
 

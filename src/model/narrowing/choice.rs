@@ -151,7 +151,7 @@ impl Choice<'_> {
         cases.into_iter().map(|case| Term::all([case.definedness(Condition::Sufficient), case])).collect()
     }
 
-    /// The conjunct that says most about the variable's type, if any does, and a narrower one that implies it.
+    /// A typing of the variable within the limits, and the place of a conjunct that it implies, if there is one.
     fn clipped_typing(&mut self, var: &Var) -> (Option<usize>, Term) {
         let typings = self.sources(var).filter(|&(_, op, set)| op != Op::Equal && self.inference.is_known(set));
         let typings = typings.map(|(at, op, set)| (at, op, set.clone())).collect_vec();
@@ -162,6 +162,8 @@ impl Choice<'_> {
             Some((at, op, set)) if op != Op::StrictSubset => (Some(at), op, set),
             _ => (None, Op::Member, Term::universe(var.ty().clone())),
         };
+        // A total or onto function on a clipped set is none on the whole set, so that conjunct has to stay.
+        let at = at.filter(|_| self.inference.extent(&set).iter().all(|place| place & COVERED == 0));
         let sizes = [Op::Size, Op::Card].map(|op| self.bounds(var, &Term::op(op, [var.term()], Type::Int), BELOW));
         let clipped = self.with_stated_values(var, &set, self.windows.clip(&set, &self.extent(var), &sizes.concat()));
         let sets = match clipped.as_op() {
