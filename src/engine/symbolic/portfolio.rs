@@ -192,6 +192,9 @@ impl<'a> Portfolio<'a> {
                 self.run_member(Member::SweptIc3(style), budget)
             }
             Member::SweptIc3(style) => self.ic3(self.best_reduction(Duration::MAX, budget)?, style, budget),
+            Member::RestartingIc3 => {
+                reachability::restarting_ic3(race, self.best_reduction(Duration::ZERO, budget)?, budget)
+            }
             Member::KLiveness(style, patience) => {
                 let mut reduction = Reduction::none((self.recurrence)(budget)?).structural(budget)?;
                 if let Ok(swept) = reduction.swept(choice, &budget.limited(patience)) {

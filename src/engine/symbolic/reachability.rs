@@ -1,5 +1,7 @@
 //! Runs IC3 for a race: on a target itself, or on ever higher counts of a recurring one.
 
+use std::time::Duration;
+
 use super::ic3::{Exchange, Ic3, Outcome, Style, with_plain_resets};
 use super::race::Race;
 use crate::circuit::{Invariant, Lit, Problem, Reduction};
@@ -7,6 +9,9 @@ use crate::engine::Proof;
 use crate::support::{Budget, Stop};
 
 const FIRST_COUNTER_LENGTH: usize = 32;
+const FIRST_RESTART: Duration = Duration::from_secs(3);
+/// Above those of a team's members.
+const FIRST_RESTART_SEED: u64 = 100;
 
 /// Works with all that join the same `team`. After a counterexample it goes on to a shortest one.
 pub fn ic3(
@@ -34,6 +39,20 @@ pub fn ic3(
             conclude(race, &problem, problem.targets[0], &invariant, proof, budget)
         }
         Outcome::Bounded => Ok(()),
+    }
+}
+
+/// Starts over again and again, with other variables first and half as much time again. IC3's running time has a heavy
+/// tail: a run that has taken a wrong turn can last a hundred times as long as the next one.
+pub fn restarting_ic3(race: &Race, reduction: &Reduction, budget: &Budget) -> Result<(), Stop> {
+    let (mut seed, mut time) = (FIRST_RESTART_SEED, FIRST_RESTART);
+    loop {
+        let style = Style { seed, signals: seed % 2 == 1, ..Style::default() };
+        match ic3(race, reduction, style, None, &budget.limited(time)) {
+            Err(Stop::Timeout) => budget.check()?,
+            ended => return ended,
+        }
+        (seed, time) = (seed + 1, time + time / 2);
     }
 }
 

@@ -39,6 +39,7 @@ pub enum Member {
     Ic3(Style),
     /// Waits for the sweep.
     SweptIc3(Style),
+    RestartingIc3,
     /// Sweeps its own circuit for at most this long.
     KLiveness(Style, Duration),
 }
@@ -78,7 +79,12 @@ pub fn schedule(options: Options, shape: Shape, threads: usize) -> Vec<(Member, 
         (EngineChoice::Kind, _) => bmc_alone((Induction, [1.0; 4])),
         (EngineChoice::Ic3, true) => (
             vec![(Shortening, [1.0; 4])],
-            vec![(Ic3(plain), [1.0; 4]), (Sweep, [0.0, 1.0, 1.0, 1.0]), (SweptIc3(signals), [0.0, 1.0, 1.0, 1.0])],
+            vec![
+                (Ic3(plain), [1.0; 4]),
+                (Sweep, [0.0, 1.0, 1.0, 1.0]),
+                (SweptIc3(signals), [0.0, 1.0, 1.0, 1.0]),
+                (RestartingIc3, [0.0, 0.0, 0.0, 0.4]),
+            ],
         ),
         (EngineChoice::Ic3, false) => {
             (Vec::new(), vec![(Ic3(shortest), [1.0; 4]), (KLiveness(plain, BRIEFLY), [1.0; 4])])
@@ -91,6 +97,7 @@ pub fn schedule(options: Options, shape: Shape, threads: usize) -> Vec<(Member, 
                 (Simulation, [0.0, 0.03, 0.01, 0.02]),
                 (Sweep, [0.0, 0.7, 0.8, 0.5]),
                 (SweptIc3(signals), [0.0, 0.7, 1.0, 0.9]),
+                (RestartingIc3, [0.0, 0.0, 0.0, 0.4]),
             ],
         ),
         (_, false) => (

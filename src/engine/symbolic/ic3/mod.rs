@@ -37,6 +37,8 @@ pub struct Style {
     pub shortest: bool,
     /// Lemmas may use shared gates over latches.
     pub signals: bool,
+    /// Picks the first order of the variables; 0 is that of the circuit.
+    pub seed: u64,
 }
 
 pub enum Outcome {
@@ -104,14 +106,19 @@ fn shared_signals(Problem { system, .. }: &Problem) -> Vec<Lit> {
     (1..uses.len()).filter(suits).map(Lit::of_node).collect()
 }
 
+/// Small enough to do no more than break ties.
+fn first_activities(transition: &Transition, seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let activity = |variable| if seed == 0 { variable as f32 * 1e-9 } else { random.f32() * 1e-3 };
+    (0..transition.variable_count()).map(activity).collect()
+}
+
 impl<'a> Ic3<'a> {
     /// The problem must come from [`with_plain_resets`].
     pub fn new(problem: &'a Problem, mut style: Style, options: Options, budget: &'a Budget) -> Result<Self, Stop> {
         style.shortest |= options.bound.is_some();
         let signals = if style.signals { shared_signals(problem) } else { Vec::new() };
         let transition = Transition::new(problem, &signals, options.solver, budget)?;
-        let mut activities = vec![0.0; transition.variable_count()];
-        transition.bits.iter().for_each(|bit| activities[bit.node()] = bit.node() as f32 * 1e-9);
         Ok(Ic3 {
             frames: Frames::new(&transition),
             samples: Samples::new(&problem.system, &transition),
@@ -119,7 +126,7 @@ impl<'a> Ic3<'a> {
             lifter: transition.bare_solver(),
             lifts: 0,
             clutters: options.solver.is_some(),
-            activities,
+            activities: first_activities(&transition, style.seed),
             increment: 1.0,
             obligations: Vec::new(),
             obligation_bytes: 0,
@@ -134,10 +141,7 @@ impl<'a> Ic3<'a> {
     /// Shares all lemmas with the others that join. Each prefers other variables, so that they do not do the same work.
     pub fn join(&mut self, exchange: &'a Exchange) {
         let team = exchange.join();
-        if team.number > 0 {
-            let mut random = fastrand::Rng::with_seed(team.number as u64);
-            self.transition.bits.iter().for_each(|bit| self.activities[bit.node()] = random.f32() * 1e-3);
-        }
+        self.activities = first_activities(&self.transition, self.style.seed + team.number as u64);
         self.team = Some(team);
     }
 
