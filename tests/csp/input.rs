@@ -83,6 +83,31 @@ fn operators_with_one_square_bracket_are_no_nesting() {
 }
 
 #[test]
+fn a_fault_deep_inside_is_reported_without_trying_every_reading() {
+    let openings = [
+        "P [[",
+        "P [|||",
+        "(||| ",
+        "{||| ",
+        "{a ||| ",
+        "{| ||| ",
+        "<a>(",
+        "<a ||| ",
+        "let a = f(",
+        "let a = b < ",
+        "let a = b - ",
+        "let a = P [] ",
+        "let a = P [| ",
+        "let a = P [[",
+        "let assert P [T= ",
+        "\\ a \\ ",
+    ];
+    for opening in openings {
+        assert!(value(&format!("x = {} )", opening.repeat(200)), "1").starts_with("error"), "{opening}");
+    }
+}
+
+#[test]
 fn a_type_error_in_one_branch_gives_no_verdict() {
     let text = r#"channel a, b
         BAD = if 1 + true == 2 then STOP else SKIP
