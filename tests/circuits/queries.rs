@@ -67,12 +67,14 @@ fn the_cone_solver_agrees_with_varisat_on_hard_random_clauses() {
         let mut pair = [None, Some(SolverChoice::Varisat)].map(local_solver);
         let variables = random.usize(20..150);
         pair.iter_mut().for_each(|solver| (0..variables).for_each(|_| _ = solver.fresh()));
+        // Assumptions that mean nothing put many levels between those that do, and so make backjumps long.
+        let idle: Vec<_> = (0..seed % 2 * 120).map(|_| pair.each_mut().map(|solver| solver.fresh())[0]).collect();
         let mut literals =
             |count| -> Vec<_> { (0..count).map(|_| Literal::of_code(random.usize(2..2 * variables + 2))).collect() };
         let mut clauses: Vec<_> = (0..variables * 38 / 10).map(|_| literals(3)).collect();
         pair.iter_mut().for_each(|solver| clauses.iter().for_each(|clause| solver.add_clause(clause)));
         for _ in 0..30 {
-            let (temporary, assumptions) = (literals(2), literals(4));
+            let (temporary, assumptions) = (literals(2), [literals(2), idle.clone(), literals(2)].concat());
             let [answer, expected] = pair.each_mut().map(|solver| solver.solve_with(&temporary, &assumptions, &budget));
             assert_eq!(answer, expected, "seed {seed}");
             let is_true = |&literal: &Literal| pair[0].value(literal) == Some(true);
