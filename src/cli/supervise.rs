@@ -1,5 +1,6 @@
 //! Runs a job on its own thread, and keeps the promises about time, memory and Ctrl-C whatever that thread does.
 
+use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
@@ -60,16 +61,21 @@ fn watch<T: Send + 'static>(
 ) -> Result<T, Error> {
     let (sender, receiver) = mpsc::channel();
     let shared = session.clone();
-    std::thread::Builder::new()
+    let thread = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || drop(sender.send(job(&shared))))
         .map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))?;
+    // It is never detached, for the reason given in `Budget::in_parallel`.
+    let thread = ManuallyDrop::new(thread);
 
     let (budget, started) = (&session.budget, Instant::now());
     let mut stopped_at = None;
     let result = loop {
         match receiver.recv_timeout(POLL) {
-            Ok(result) => break result,
+            Ok(result) => {
+                _ = ManuallyDrop::into_inner(thread).join();
+                break result;
+            }
             Err(RecvTimeoutError::Disconnected) => break Err(Error::Internal(String::new())),
             Err(RecvTimeoutError::Timeout) => {}
         }

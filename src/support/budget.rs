@@ -153,12 +153,16 @@ impl Budget {
     pub fn in_parallel<'a>(&self, tasks: impl IntoIterator<Item = Task<'a>>) {
         self.idle(|| {
             std::thread::scope(|scope| {
-                for task in tasks {
+                let start = |task| {
                     std::thread::Builder::new()
                         .stack_size(STACK_BYTES)
                         .spawn_scoped(scope, || self.0.cores.occupy(|| self.is_over(), task))
-                        .expect("the system can start another thread");
-                }
+                        .expect("the system can start another thread")
+                };
+                // A dropped handle detaches its thread. If the thread ends just then, glibc reads its unmapped stack.
+                let threads: Vec<_> = tasks.into_iter().map(start).collect();
+                let endings: Vec<_> = threads.into_iter().map(|thread| thread.join()).collect();
+                endings.into_iter().for_each(|ending| ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             })
         });
     }
