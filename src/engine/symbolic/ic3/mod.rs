@@ -151,9 +151,14 @@ impl<'a> Ic3<'a> {
     }
 
     /// Excludes a cube from the frames up to `level`.
-    fn add_lemma(&mut self, level: usize, cube: &[Literal]) {
+    fn exclude(&mut self, level: usize, cube: &[Literal]) {
         self.frames.add(level, cube);
         self.samples.exclude(level, cube);
+    }
+
+    /// Excludes a cube, and tells the team.
+    fn add_lemma(&mut self, level: usize, cube: &[Literal]) {
+        self.exclude(level, cube);
         self.team.iter().for_each(|team| team.post(level, cube));
     }
 
@@ -165,8 +170,7 @@ impl<'a> Ic3<'a> {
                 self.frames.extend(&self.transition);
             }
             if self.frames.excluding(level, &cube).is_none() {
-                self.frames.add(level, &cube);
-                self.samples.exclude(level, &cube);
+                self.exclude(level, &cube);
             }
         }
         Ok(())

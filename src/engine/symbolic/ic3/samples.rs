@@ -41,6 +41,8 @@ pub struct Samples<'a> {
     simulated: Steps,
     /// The place of the next step, which replaces the oldest.
     next: usize,
+    /// The place of the newest step, until it is simulated.
+    waiting: Option<usize>,
     /// What a step costs, and what has been saved up for one, in simulated gates.
     price: usize,
     credit: usize,
@@ -66,6 +68,7 @@ impl<'a> Samples<'a> {
             levels: vec![0; 64 * WORDS],
             simulated: [0; WORDS],
             next: 0,
+            waiting: None,
             price: transition.bits.len() + transition.inputs.len() + 2 * system.aig.node_count() / BATCH,
             credit: 0,
         }
@@ -88,14 +91,17 @@ impl<'a> Samples<'a> {
         }
         self.levels[self.next] = level;
         self.simulated[word] &= (1 << lane) - 1;
+        self.waiting = Some(self.next);
         self.next = (self.next + 1) % self.levels.len();
         if self.next.is_multiple_of(BATCH) {
-            self.simulate(word, lane);
+            self.simulate();
         }
     }
 
-    /// Makes the steps of one word usable, up to the `last` lane.
-    fn simulate(&mut self, word: usize, last: usize) {
+    /// Makes the waiting steps usable. They are all in one word.
+    fn simulate(&mut self) {
+        let Some(newest) = self.waiting.take() else { return };
+        let (word, last) = (newest / 64, newest % 64);
         self.leaves.iter().for_each(|leaf| self.lanes.set(leaf.meaning, leaf.word));
         self.lanes.evaluate(|_, given| given);
         self.bits.iter().for_each(|&(bit, meaning)| self.before[bit.node()][word] = self.lanes.word(meaning));
@@ -108,9 +114,7 @@ impl<'a> Samples<'a> {
 
     /// Hears that the frames up to `level` have lost a cube.
     pub fn exclude(&mut self, level: usize, cube: &[Literal]) {
-        if !self.next.is_multiple_of(BATCH) {
-            self.simulate(self.next / 64, self.next % 64 - 1);
-        }
+        self.simulate();
         for step in places(within(self.simulated, &self.before, cube)) {
             self.levels[step] = self.levels[step].max(level + 1);
         }
